@@ -11,6 +11,7 @@ dependencies:
   - beautifulsoup4>=4.13.1
   - click>=8.2
   - filelock>=3.13
+  - fonttools>=4.47
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - joblib>=1.4

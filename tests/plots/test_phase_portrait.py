@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from rpslab import Game, phase_portrait
+from rpslab.plots.saving import figure_files
 from rpslab.plots.simplex import project
-from rpslab.plots.style import figure_files
 from tests.games import DILEMMA, LOPSIDED, SAFE
 
 

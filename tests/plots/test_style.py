@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from rpslab.plots import style
+from rpslab.plots.saving import figure_files
 from rpslab.plots.simplex import draw_simplex
 
 
@@ -36,9 +37,9 @@ def test_the_layout_does_not_depend_on_addresses_in_memory():
 
 
 def test_a_users_matplotlibrc_changes_no_figure():
-    usual = style.figure_files("x", triangles())
+    usual = figure_files("x", triangles())
     with mpl.rc_context({"text.usetex": True, "savefig.bbox": "tight", "text.color": "red"}):
-        assert style.figure_files("x", triangles()) == usual
+        assert figure_files("x", triangles()) == usual
 
 
 @pytest.mark.parametrize("named", [1, 5, 12])
@@ -53,5 +54,5 @@ def test_games_differ_in_colour_and_one_known_by_its_win_payoff_keeps_that_colou
 def test_the_name_of_a_game_is_not_read_as_mathematics():
     figure, ((axes,),) = style.panels(height=1)
     axes.set_title(style.treatment_label("", np.nan, "$1 ^^ $2"))
-    assert style.figure_files("x", figure)
+    assert figure_files("x", figure)
     assert axes.get_title() == r"\$1 ^^ \$2"

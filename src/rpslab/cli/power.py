@@ -299,7 +299,8 @@ def _write(
     out: Path, curve: "pd.DataFrame", needs: "pd.DataFrame", plan: "Plan", basis: str, study: str | None
 ) -> None:
     from rpslab.plots.power import detectable_by_sessions, power_by_design
-    from rpslab.plots.style import figure_files, mark_simulated
+    from rpslab.plots.saving import figure_files
+    from rpslab.plots.style import mark_simulated
     from rpslab.report.fingerprints import of_inputs
     from rpslab.report.publish import publish
     from rpslab.report.tables import as_csv

@@ -1,8 +1,6 @@
 """The one look that all figures share."""
 
-import io
 import textwrap
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import Any, ParamSpec
@@ -43,6 +41,7 @@ SETTINGS: dict[Any, Any] = {
     "font.family": ["DejaVu Sans", *sorted(CJK_FONTS.intersection(fontManager.get_font_names()))],
     "font.size": 8,
     "axes.titlesize": 8.5,
+    "axes.titley": 1.0,  # otherwise every drawing measures the ticks again, in search of a height
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
@@ -167,36 +166,12 @@ def mark_simulated(figure: Figure, text: str = SIMULATED_MARK) -> Figure:
     if not any(existing.get_gid() == "simulated" for existing in figure.texts):
         figure.text(0.995, 0.003, text, va="bottom", **MARK)
         strip = 0.14 / figure.get_figheight()
-        layout = SteadyLayout(**_layout_of(figure))
+        layout = SteadyLayout(**layout_options(figure))
         layout.set(rect=(0, strip, 1, 1 - strip))
         figure.set_layout_engine(layout)
     return figure
 
 
-def mark_below(figure: Figure, text: str) -> Figure:
-    """The same for a figure whose layout is not ours to change. It must then be saved `tight`."""
-    if text and not any(existing.get_gid() == "simulated" for existing in figure.texts):
-        figure.draw_without_rendering()
-        box = figure.get_tightbbox()
-        figure.text(box.x1, box.y0 - 0.03, text, va="top", transform=figure.dpi_scale_trans, **MARK)
-    return figure
-
-
-def figure_files(name: str, figure: Figure, *, tight: bool = False) -> dict[str, bytes]:
-    """A figure's PNG and PDF by path, undated so that two builds give the same bytes."""
-    png, pdf = io.BytesIO(), io.BytesIO()
-    if type(figure.get_layout_engine()) is ConstrainedLayoutEngine:
-        figure.set_layout_engine(SteadyLayout(**_layout_of(figure)))
-    with mpl.rc_context(SETTINGS | {"savefig.bbox": "tight" if tight else None}), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing from"
-        )  # one for each letter; the box says it as well
-        figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
-        figure.set_layout_engine("none")  # laying out is half the cost of drawing, and is now done
-        figure.savefig(pdf, format="pdf", dpi=200, metadata={"CreationDate": None})
-    return {f"figures/{name}.png": png.getvalue(), f"figures/{name}.pdf": pdf.getvalue()}
-
-
-def _layout_of(figure: Figure) -> dict[str, Any]:
+def layout_options(figure: Figure) -> dict[str, Any]:
     engine = figure.get_layout_engine()
     return engine.get() if isinstance(engine, ConstrainedLayoutEngine) else {}

@@ -127,7 +127,7 @@ class Chapter:
             self._captioned("table", table, caption, seen, body=body)
 
     def _picture(self, picture: Picture) -> None:
-        from rpslab.plots.style import figure_files
+        from rpslab.plots.saving import figure_files
         from rpslab.report.plotted import plotted_numbers
 
         figure, name = picture.marked(), picture.name

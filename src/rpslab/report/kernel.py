@@ -49,7 +49,7 @@ def _mark() -> str:
 
 
 def _mark_figure(figure: "Figure") -> None:
-    from rpslab.plots.style import mark_below
+    from rpslab.plots.saving import mark_below
 
     mark_below(figure, _mark())
 
@@ -77,7 +77,7 @@ class _PlainOutputs:
     def figure(self, figure: "Figure") -> None:
         from matplotlib import pyplot
 
-        from rpslab.plots.style import figure_files, mark_below
+        from rpslab.plots.saving import figure_files, mark_below
         from rpslab.report.plotted import plotted_numbers
 
         pyplot.close(figure)  # or the end of the cell would show it again

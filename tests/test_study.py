@@ -58,6 +58,7 @@ def test_the_padded_arrays_are_there_when_asked_for(both):
 
 def test_every_table_is_the_same(both):
     whole, uneven = both
+    compared = set()
     for name in table_names():
         try:
             expected = table(whole, name)
@@ -66,6 +67,8 @@ def test_every_table_is_the_same(both):
                 table(uneven, name)
         else:
             pd.testing.assert_frame_equal(table(uneven, name), expected, rtol=1e-7, obj=name)
+            compared.add(name)
+    assert {"table_s1", "table_s2", "anovas", "cycling", "exploitability", "conditions"} <= compared
 
 
 @pytest.mark.parametrize("both", ["pairs"], indirect=True)

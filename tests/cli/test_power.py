@@ -9,7 +9,9 @@ from rpslab.cli.main import main
 from rpslab.game import Game
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import simulate_study
+from rpslab.plots.style import PALETTE
 from tests.games import FIVE, LOPSIDED, SAFE
+from tests.outputs import colours_in, pdf_text
 
 MINE = f"{Path(__file__).parents[2] / 'docs/examples/my_model.py'}:model"
 SMALL = "--experiments 300 --sessions 4,8 --most-sessions 30"
@@ -34,8 +36,11 @@ def test_tables_and_plot_cover_sessions_sizes_and_lengths(tmp_path):
     assert table[["sessions", "players", "rounds"]].nunique().tolist() == [2, 3, 3]
     assert set(table["w"]) == {0.08} and set(table["basis"]) == {"theory"}
     assert len(pd.read_csv(tmp_path / "sessions_needed.csv")) == 9
-    assert (tmp_path / "power.png").read_bytes().startswith(b"\x89PNG")
-    assert (tmp_path / "power.pdf").read_bytes().startswith(b"%PDF")
+    words = pdf_text(tmp_path / "power.pdf")
+    assert all(f"{n} players" in words for n in table["players"])
+    assert all(f"{n} periods" in words for n in table["rounds"])
+    assert "a = 2 against 4" in words and "simulated" in words
+    assert colours_in(tmp_path / "power.png") & set(PALETTE) == set(PALETTE[:3])
 
 
 def test_json_is_strict_and_independent_of_the_workers():

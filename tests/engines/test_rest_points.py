@@ -21,6 +21,7 @@ def test_coordination_has_seven(dynamic, precision):
 def test_the_flow_rests_there_with_that_stability(game, precision):
     flow = logit_flow(game, precision) if precision else replicator_flow(game)
     points = rest_points(game, "logit" if precision else "replicator", precision=precision)
+    assert np.abs(points.iloc[:, :-1].to_numpy().sum(axis=1) - 1).max() < 1e-9
     for *shares, stability in points.itertuples(index=False):
         assert flow.rule(np.array(shares)) == pytest.approx(0, abs=1e-9)
         assert (flow.growth_rate(shares) > 1e-6) == (stability in ("saddle", "unstable"))

@@ -9,12 +9,14 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.colors import same_color
 
 import helpers
 import rpslab
 from rpslab.basis import MATCHED
 from rpslab.errors import InputError, Unsupported
 from rpslab.exhibits import cycles, exploitability, patterns
+from rpslab.plots.moves import COLOURS as MOVE_COLOURS
 from rpslab.report.exhibit import Table, Text
 from rpslab.study import Study
 from tests.designs import DESIGNS, GAME_DESIGNS, in_pairs, sticky, study_of
@@ -71,13 +73,60 @@ def test_any_study_gets_each_table_and_sentence_or_a_reason(study):
             assert "simulated" in text.lower()
 
 
+@pytest.fixture(scope="module", params=[("pairs", 40, 60, 4), ("field", 1, 2, 3)], ids=["large", "tiny"])
+def drawn(request):
+    """A study, and a function that draws one of its figures and gives the panels."""
+    study = made(*request.param)
+
+    def panels(name):
+        figure = rpslab.figure(study, name)
+        figure.savefig(io.BytesIO(), format="png", dpi=40)
+        return figure.axes
+
+    return study, panels
+
+
+def interval_ends(collection, axis):
+    return np.reshape([ends[:, axis] for ends in collection.get_segments() if len(ends)], (-1, 2))
+
+
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("study", [made("pairs", 40, 60, 4), made("field", 1, 2, 3)], ids=["large", "tiny"])
-@pytest.mark.parametrize("name", INDIVIDUAL_FIGURES)
-def test_figures_draw(name, study):
-    image = io.BytesIO()
-    rpslab.figure(study, name).savefig(image, format="png", dpi=40)
-    assert image.getvalue().startswith(b"\x89PNG")
+def test_the_bars_of_the_moves_are_their_tables_shares_under_the_right_labels(drawn):
+    study, panels = drawn
+    table = rpslab.table(study, "move_shares").dropna(subset="share")
+    for axes, factor in zip(panels("figure_moves")[1:], ("item", "outcome", "previous move"), strict=True):
+        rows = table[table["factor"] == factor]
+        assert [bar.get_height() for bar in axes.patches] == pytest.approx(list(rows["share"]))
+        for bar, row in zip(axes.patches, rows.itertuples(), strict=True):
+            assert row.after.startswith(axes.get_xticklabels()[round(bar.get_center()[0])].get_text())
+            assert same_color(bar.get_facecolor(), MOVE_COLOURS[row.move])
+        if len(rows):
+            assert interval_ends(axes.collections[0], 1) == pytest.approx(rows[["low", "high"]].to_numpy())
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_figure_of_cycling_has_each_session_each_mean_and_the_predictions(drawn):
+    study, panels = drawn
+    left, right = panels("figure_cycling")
+    sessions, means = (rpslab.table(study, name) for name in ("cycling", "cycling_by_treatment"))
+    for axes, rows in (left, sessions.sort_values("a", kind="stable")), (right, means):
+        intervals, points = axes.collections
+        assert list(points.get_offsets()[:, 0]) == pytest.approx(list(rows["frequency"]))
+        assert interval_ends(intervals, 0) == pytest.approx(rows[["low", "high"]].dropna().to_numpy())
+    predictions = [x for line in right.lines if line.get_marker() == "D" for x in line.get_xdata()]
+    assert predictions == pytest.approx(list(means["predicted"].dropna()))
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_figure_of_exploitability_counts_the_players_of_its_table(drawn):
+    study, panels = drawn
+    left, right = panels("figure_exploitability")
+    won, means = rpslab.table(study, "exploitability")["win_share"], rpslab.table(study, "predictors")
+    ((shares, players),) = (line.get_data() for line in left.lines if line.get_label() == "these players")
+    assert list(players) == pytest.approx([(won >= share - 1e-9).mean() for share in shares])
+    net_wins, predictors = right.lines[-1].get_data()
+    assert list(predictors) == list(means["predictor"])
+    assert list(net_wins) == pytest.approx(list(100 * means["net"]))
 
 
 @pytest.mark.parametrize(

@@ -42,10 +42,13 @@ def test_twelve_bots_play_a_hundred_periods_and_the_report_pays_the_same(server,
     assert f"${dollars[0]:.2f}" in bots[0].finish()
 
     command = [sys.executable, "-m", "rpslab", "report", export, "--out", tmp_path / "out"]
-    subprocess.run([*command, "--chapter", "01_sessions"], check=True)
+    subprocess.run([*command, "--chapter", "01_sessions", "--chapter", "05_motion"], check=True)
     report = " ".join((tmp_path / "out" / "report.html").read_text(encoding="utf-8").split())
     assert "explain every logged payoff that could be checked (1,200 payoffs)" in report
     assert "simulated sessions, not people" in report
+    assert report.count("<rps-motion ") == 2  # the session, and Nash players
+    animated = pd.read_csv(tmp_path / "out/tables/motion_1.csv")[[f"count_{name}" for name in STRATEGIES]]
+    np.testing.assert_array_equal(animated, (choices[..., None] == np.arange(3)).sum(axis=1))
 
 
 @pytest.mark.parametrize(

@@ -26,9 +26,10 @@ from rpslab.models.setting import Setting
 from rpslab.models.simulate import mean_distance, simulate_study
 from rpslab.papers.hoffman2015.learners import learner_sessions
 from rpslab.paths import NOTEBOOKS
-from rpslab.plots.style import ORANGE, mark_simulated
+from rpslab.plots.style import BLUE, ORANGE, mark_simulated
 from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE
 from tests.live import PATIENCE_SECONDS, chromium, free_port, wait_until_serving
+from tests.outputs import colours_in
 
 MINE = f"{NOTEBOOKS.parent / 'docs/examples/my_model.py'}:model"
 NO_NEWS = ".Toastify { display: none }"
@@ -226,7 +227,7 @@ def test_a_setting_that_is_not_allowed_shows_its_reason_and_can_be_mended():
         assert reason in explorer.summary and not explorer.picture.value
         assert "<" not in explorer.view.children[1].children[1].value
         choose(explorer, **right)
-        assert bytes(explorer.picture.value).startswith(b"\x89PNG")
+        assert reason not in explorer.summary and BLUE in colours_in(explorer.picture.value)
 
 
 def test_choosing_sessions_chooses_their_game():
@@ -261,7 +262,7 @@ def test_the_notebook_runs_under_papermill_on_a_users_table(tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(["session,period,subject,choice,a", *rows, ""]))
     parameters = {"study": str(tmp_path / "t.csv"), "models": [MINE], "out": str(tmp_path)}
     papermill.execute_notebook(NOTEBOOKS / "explorer.ipynb", None, parameters, progress_bar=False)
-    assert (tmp_path / "figures" / "explorer.png").exists()
+    assert {BLUE, ORANGE} <= colours_in(tmp_path / "figures" / "explorer.png")  # the model, and the table
     saved = json.loads((tmp_path / "figures" / "explorer.json").read_text())
     assert saved["controls"].items() >= {"model": "learner", "a": 3, "players": 3}.items()
 

@@ -35,13 +35,17 @@ def test_only_what_is_simulated_says_so():
     assert ["simulated" in html for html in (person, nash, bots)] == [False, True, True]
 
 
-@pytest.mark.parametrize("choices", [CHOICES, [[0, 1]]], ids=["gap", "one period"])
-def test_odd_sessions_can_be_drawn(choices):
+@pytest.mark.parametrize(
+    ("choices", "distances"),
+    [(CHOICES, [2, 0, np.nan, 4 / 3, 2]), ([[0, 1]], [2 / 3])],
+    ids=["gap", "one period"],
+)
+def test_odd_sessions_can_be_drawn(choices, distances):
     [motion] = motions(small_study(choices=choices))
     assert "nan" not in animation_html(motion)
     figure = animation_still(motion)
     figure.draw_without_rendering()
-    np.testing.assert_array_equal(figure.axes[2].lines[0].get_ydata(), motion.distances)
+    np.testing.assert_allclose(figure.axes[2].lines[0].get_ydata(), distances, atol=1e-12)
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ from rpslab import Game, phase_portrait
 from rpslab.plots.saving import figure_files
 from rpslab.plots.simplex import project
 from tests.games import DILEMMA, LOPSIDED, SAFE
+from tests.outputs import pdf_text
 
 
 def marked(figure, kind):
@@ -26,4 +27,7 @@ def test_a_larger_game_shows_its_equilibrium_as_a_bar():
 @pytest.mark.parametrize("options", [{}, {"dynamic": "logit", "precision": 5}])
 def test_a_game_of_ties_with_awkward_names_is_drawn(size, options):
     game = Game(np.zeros((size, size)), [f"$\\no{k}$" for k in range(size)], name="$\\no$")
-    assert figure_files("x", phase_portrait(game, **options))["figures/x.png"].startswith(b"\x89PNG")
+    words = pdf_text(figure_files("x", phase_portrait(game, **options))["figures/x.pdf"])
+    assert game.name in words
+    # A line needs the name of only one of its two actions.
+    assert all(action in words for action in game.actions[: 1 if size == 2 else size])

@@ -9,6 +9,7 @@ import pytest
 from rpslab.plots import style
 from rpslab.plots.saving import figure_files
 from rpslab.plots.simplex import draw_simplex
+from tests.outputs import pdf_text
 
 
 @style.styled
@@ -54,5 +55,4 @@ def test_games_differ_in_colour_and_one_known_by_its_win_payoff_keeps_that_colou
 def test_the_name_of_a_game_is_not_read_as_mathematics():
     figure, ((axes,),) = style.panels(height=1)
     axes.set_title(style.treatment_label("", np.nan, "$1 ^^ $2"))
-    assert figure_files("x", figure)
-    assert axes.get_title() == r"\$1 ^^ \$2"
+    assert "$1 ^^ $2" in pdf_text(figure_files("x", figure)["figures/x.pdf"])

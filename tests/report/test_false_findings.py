@@ -24,7 +24,7 @@ from rpslab.exhibits import (
 )
 from rpslab.game import Game
 from rpslab.stats.means import LEVEL
-from tests.designs import nash_play, study_in, study_of
+from tests.designs import in_pairs, nash_play, study_in, study_of
 from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE
 from tests.said import paragraphs, said
 
@@ -138,6 +138,25 @@ def alarms(family, studies):
 def assert_keeps_its_level(fired):
     assert len(fired) >= 20
     assert binom.sf(sum(fired) - 1, len(fired), LEVEL) > 0.001
+
+
+@cache
+def habits_of_every_kind():
+    """All like rock. More often at a = 2 than at 4, winners stay and the others beat one member's last choice."""
+    random, a = np.random.default_rng(0), np.repeat([2, 4], 8)
+    choices = random.choice(3, (16, 100, 8), p=[0.6, 0.2, 0.2])
+    for period in range(1, 100):
+        last = choices[:, period - 1]
+        won = (last - last[:, np.arange(8) ^ 1]) % 3 == 1
+        habit = np.where(won, last, (last[:, [random.integers(8)]] + 1) % 3)
+        choices[:, period] = np.where(random.random((16, 8)) < 1.5 / a[:, None], habit, choices[:, period])
+    return in_pairs(study_of(choices, a))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_family_fires_when_there_is_something_to_find(family):
+    """Or else a change of wording would silence it, and all the tests below would pass."""
+    assert FAMILIES[family](habits_of_every_kind())
 
 
 @cache

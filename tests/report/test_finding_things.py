@@ -134,6 +134,9 @@ def test_the_notebook_shows_its_code_and_no_path(out):
 def test_pages_among_the_notebooks_do_not_make_them_stale(out, capsys):
     build(out)
     assert "[1/1]" not in capsys.readouterr().err
+    (out / "notebooks/input.txt").write_text("Any other file beside them does.")
+    build(out)
+    assert "[1/1]" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("scripts", [True, False])

@@ -56,7 +56,7 @@ def test_degenerate_studies_give_finite_fits(shape):
     rocks = np.zeros(shape, np.int8)
     found = fit(study_of(rocks, rocks), draws=32)
     assert np.isfinite(found.ranking()["log_likelihood"]).all()
-    assert summary.doubts(found.parameters())
+    assert any(doubt.startswith("mixed, at a bound") for doubt in summary.doubts(found.parameters()))
     assert len(summary.readable_responses(found.parameters())) == 18
 
 

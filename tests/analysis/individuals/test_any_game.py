@@ -130,7 +130,8 @@ def test_without_a_cycle_each_table_works_or_says_why_not(game):
             rpslab.table(study, name)
     assert rpslab.table(study, "exploitability")["rounds"].sum() == (study.choices >= 0).sum()
     assert rpslab.table(study, "shares_and_repeats")["observed"][:-1].sum() == pytest.approx(1)
-    assert len(rpslab.figure(study, "figure_exploitability").axes) == 2
+    net_wins = rpslab.figure(study, "figure_exploitability").axes[1].lines[-1].get_xdata()
+    assert list(net_wins) == pytest.approx(list(100 * rpslab.table(study, "predictors")["net"]))
 
 
 def test_shares_and_repeats_by_hand():
@@ -164,5 +165,9 @@ def test_a_study_of_several_games_analyses_those_with_a_cycle_and_says_so():
     assert rpslab.table(study, "predictors")["game"].nunique() == 4
     assert ["“safe” and “dilemma” are left out" in each for each in partial_tables(study)] == [True] * 3
     assert not partial_tables(cyclic)
-    for name in INDIVIDUAL_FIGURES:
-        rpslab.figure(study, name).draw_without_rendering()
+    figures = {name: rpslab.figure(study, name) for name in INDIVIDUAL_FIGURES}
+    for figure in figures.values():
+        figure.draw_without_rendering()
+    assert len(figures["figure_cycling"].axes[0].get_yticks()) == len(cyclic.labels)
+    titles = [axes.get_title("left") for axes in figures["figure_exploitability"].axes[::2]]
+    assert {title.partition(": ")[2] for title in titles} == {game.label for game in games}

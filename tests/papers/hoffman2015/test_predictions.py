@@ -49,7 +49,7 @@ def test_no_number_is_a_clue_to_itself():
     without = {id: np.where(lacking == id.removesuffix("-stars"), np.nan, each) for id, each in value.items()}
     for id, *_, clues in relations(without):
         if not id.endswith("-stars"):
-            assert np.isfinite(np.array(clues)[:, lacking == id]).all(), id
+            assert np.isfinite(np.array(clues)[:, list(READ).index(id)]).all(), id
 
 
 def test_the_proofs_fault_just_the_cells_that_the_search_must_reread():

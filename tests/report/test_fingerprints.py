@@ -2,9 +2,12 @@
 
 import os
 
+import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from rpslab.report import fingerprints
+from rpslab.report.manifest import Notebook
 from rpslab.report.neighbours import files_near
 from rpslab.report.publish import publish
 
@@ -14,9 +17,15 @@ def write(folder, name, content=b"1"):
     (folder / name).write_bytes(content)
 
 
+@pytest.fixture(autouse=True)
+def notebook(tmp_path):
+    cells = [new_markdown_cell("See [the next chapter](b.ipynb)."), new_code_cell("%run shared.ipynb")]
+    nbformat.write(new_notebook(cells=cells), tmp_path / "a.ipynb")
+
+
 def state(folder, out="results"):
     nearby = files_near(folder, folder / out)
-    return fingerprints.of_neighbours(nearby), fingerprints.of_notebook(folder / "a.ipynb", nearby)
+    return fingerprints.of_neighbours(nearby), fingerprints.of_code(Notebook(folder / "a.ipynb"), nearby)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +40,6 @@ def state(folder, out="results"):
     ],
 )
 def test_what_counts_as_a_notebooks_input(tmp_path, name, counts):
-    write(tmp_path, "a.ipynb", b"%run shared.ipynb")
     write(tmp_path, "shared.ipynb", b"%run base.ipynb")
     write(tmp_path, "env/pyvenv.cfg")
     write(tmp_path, name, b"1")
@@ -42,7 +50,6 @@ def test_what_counts_as_a_notebooks_input(tmp_path, name, counts):
 
 @pytest.mark.parametrize("out", [".", "another"])
 def test_a_report_is_no_input_but_another_commands_table_is(tmp_path, out):
-    write(tmp_path, "a.ipynb")
     before = state(tmp_path, ".")
     publish(tmp_path / out, "report", {"report.html": "1", "tables/x.csv": "1"}, {})
     assert state(tmp_path, ".") == before
@@ -53,7 +60,7 @@ def test_a_report_is_no_input_but_another_commands_table_is(tmp_path, out):
 @pytest.mark.skipif(os.name != "posix", reason="makes links")
 def test_a_large_file_behind_a_link_is_watched(tmp_path):
     notebooks = tmp_path / "notebooks"
-    write(notebooks, "a.ipynb")
+    write(notebooks, "a.ipynb", (tmp_path / "a.ipynb").read_bytes())
     write(tmp_path, "data/large", bytes(fingerprints.MOST_BYTES_READ + 1))
     (notebooks / "data").symlink_to(tmp_path / "data")
     (notebooks / "circle").symlink_to(notebooks)

@@ -139,13 +139,33 @@ def test_only_what_changed_runs_again_and_builds_are_identical(project, built, m
     assert project.build() == []
     assert (project.out / "report.pdf").exists()
     project.write("second", "chapter.say('Two.')", prose="New words.")
-    assert project.build() == ["second"]
+    assert project.build() == []
     assert b"New words." in project.published()["report.html"]
+    project.write("second", "chapter.say('Three.')", prose="New words.")
+    assert project.build() == ["second"]
     assert project.build(settings={"runs": "7"}) == ["first"]
     assert set(pd.read_csv(project.out / "tables/numbers.csv")["runs"]) == {7}
     for name in ("of_library", "of_science"):
         monkeypatch.setattr(fingerprints, name, lambda: "edited")
     assert project.build(settings={"runs": "7"}) == ["first", "second"]
+
+
+@pytest.mark.slow
+def test_prose_that_is_added_or_removed_takes_its_place_among_the_results_without_a_run(project):
+    project.build()
+    notebook = nbformat.read(project.notebooks / "second.ipynb", 4)
+    del notebook.cells[1]
+    notebook.cells[-1:] = [
+        new_markdown_cell("Before it."),
+        notebook.cells[-1],
+        new_markdown_cell("After it."),
+    ]
+    nbformat.write(notebook, project.notebooks / "second.ipynb")
+    assert project.build() == []
+    for page in ("report.html", "notebooks/second.html"):
+        text = project.published()[page].decode().rpartition("The second chapter")[2]
+        assert re.search(r"Before it\..*<p>Two\.</p>.*After it\.", text, re.DOTALL)
+        assert "Only for the paper" not in text
 
 
 @pytest.mark.slow
@@ -170,8 +190,8 @@ def test_kernels_of_a_larger_build_are_fresh_and_can_fail(project, built, tmp_pa
     monkeypatch.setenv("MATPLOTLIBRC", str(tmp_path))
     (project.notebooks / "manifest.toml").write_text(MANIFEST.replace("}]", '}, { notebook = "third" }]'))
     (project.notebooks / "beside.py").write_text("WORD = 'apple'")
-    fresh = "import sys, beside\nassert 'rpslab.plots.style' not in sys.modules\nchapter.say(beside.WORD)"
-    project.write("third", fresh)
+    fresh = "import sys\nassert not {'rpslab.plots', 'rpslab.exhibits'} & set(sys.modules)"
+    project.write("third", f"{fresh}\nimport beside\nchapter.say(beside.WORD)")
     project.build(jobs=1)
     assert project.published()["figures/picture.png"] == built.published()["figures/picture.png"]
     assert b"apple" in project.published()["report.html"]

@@ -15,18 +15,15 @@ from jupyter_client.manager import AsyncKernelManager
 
 from rpslab.errors import InputError, NotebookFailed
 from rpslab.paths import cache_folder, public_data_folder
-from rpslab.report.forked import CAN_FORK, ForkedProvisioner
-
-#: A socket's path holds 103 bytes on macOS and 107 on Linux. This leaves room for "/pymp-XXXXXXXX/listener-XXXXXXXX".
-MOST_BYTES_IN_TMPDIR = 70
+from rpslab.report.forked import ForkedProvisioner
+from rpslab.report.preloading import temporary_path_is_too_long
 
 
 class Kernels:
     """Runs notebooks from several threads, and can stop them all."""
 
-    def __init__(self, notebooks: int) -> None:
-        # Loading every library takes longer than a kernel or two take to load the few that they need.
-        self.fork = CAN_FORK and notebooks > 2 and not _temporary_path_is_too_long()
+    def __init__(self, *, fork: bool) -> None:
+        self.fork = fork
         self.started: list[Any] = []
         self.stopped = False
         logging.getLogger("papermill").disabled = True  # it would report each kernel that we stop as a death
@@ -120,13 +117,9 @@ def _first_error(notebook: Any) -> Any:
     )
 
 
-def _temporary_path_is_too_long() -> bool:
-    return os.name == "posix" and len(tempfile.gettempdirb()) > MOST_BYTES_IN_TMPDIR
-
-
 def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(
-        dir="/tmp" if _temporary_path_is_too_long() else None, ignore_cleanup_errors=True
+        dir="/tmp" if temporary_path_is_too_long() else None, ignore_cleanup_errors=True
     )
 
 

@@ -9,6 +9,7 @@ from importlib.metadata import distributions, requires
 from pathlib import Path
 
 from rpslab.paths import DATA, HELPERS, PACKAGE
+from rpslab.report.manifest import Manifest, Notebook
 from rpslab.sessions.locate import input_files
 
 BINDING = PACKAGE / "report" / "binding"
@@ -78,14 +79,15 @@ def of_environment() -> str:
     return of_values(sys.version, [found.version for name in needed for found in distributions(name=name)])
 
 
-def of_notebook(notebook: Path, nearby: Mapping[str, Path]) -> str:
-    """A notebook, and those of the build's own files that it names, as in `%run shared.ipynb`."""
-    reached = [notebook]
-    for reader in reached:
-        text = reader.read_bytes() if reader.suffix == ".ipynb" else b""
-        own = (file for file in nearby.values() if _is_the_builds(file) and file not in reached)
-        reached += [file for file in own if file.name.encode() in text]
-    return of_source(reached)
+def of_code(notebook: Notebook, nearby: Mapping[str, Path]) -> str:
+    """A notebook without its prose, and those of the build's own files that it names, as in `%run shared.ipynb`."""
+    own = [file for file in nearby.values() if _is_the_builds(file) and file != notebook.path]
+    texts, reached = ["\n".join(cell.source for cell in notebook.code).encode()], []
+    for text in texts:
+        named = [file for file in own if file not in reached and file.name.encode() in text]
+        reached += named
+        texts += [file.read_bytes() for file in named if file.suffix == ".ipynb"]
+    return of_values(notebook.code, of_source(reached))
 
 
 def of_neighbours(nearby: Mapping[str, Path]) -> str:
@@ -104,8 +106,10 @@ def _is_the_builds(file: Path) -> bool:
     return file.suffix == ".ipynb" or file.name == "manifest.toml" or file.match("references/*.bib")
 
 
-def of_binding(notebooks: Path) -> str:
-    return of_source([*_files(BINDING), *bibliographies(notebooks)])
+def of_binding(manifest: Manifest) -> str:
+    """What the binding reads beside the notebooks' results: its own code, their prose and the references."""
+    notebooks = (notebook.path for notebook in manifest.notebooks)
+    return of_source([*_files(BINDING), *notebooks, *bibliographies(manifest.folder)])
 
 
 def bibliographies(notebooks: Path) -> list[Path]:

@@ -11,14 +11,10 @@ from typing import Any
 
 from jupyter_client.provisioning import LocalProvisioner
 
-#: Elsewhere a process cannot safely fork once it has loaded these libraries.
-CAN_FORK = sys.platform == "linux"
-
 
 class ForkedProvisioner(LocalProvisioner):
     async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["rpslab.report.preloaded"])
         arguments = cmd[cmd.index("ipykernel_launcher") + 1 :], options["cwd"], options["env"]
         child = context.Process(target=_run_kernel, args=arguments)
         child.start()

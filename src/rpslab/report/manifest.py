@@ -5,11 +5,19 @@ import json
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from rpslab.errors import InputError
 
 SET_BY_THE_BUILD = {"study", "out"}
+
+
+class Cell(NamedTuple):
+    kind: str
+    source: str
+    tags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -27,15 +35,30 @@ class Notebook:
     def name(self) -> str:
         return self.path.stem
 
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """What a build uses of them, read once. Results that Jupyter saved in the file play no part."""
+        try:
+            return [
+                Cell(cell["cell_type"], "".join(cell["source"]), tuple(cell["metadata"].get("tags", ())))
+                for cell in json.loads(self.path.read_bytes())["cells"]
+            ]
+        except (ValueError, KeyError, TypeError, AttributeError) as fault:
+            raise InputError(f"{self.path} is not a valid notebook. Save it again from Jupyter.") from fault
+
+    @property
+    def code(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.kind == "code"]
+
     def defaults(self) -> dict[str, object]:
         """The literals in the parameters cell. papermill would only warn about a missing one."""
+        code = self.code
         try:
-            cells = json.loads(self.path.read_bytes())["cells"]
-            (cell,) = (cell for cell in cells if "parameters" in cell["metadata"].get("tags", ()))
-            defaults = dict(map(_literal_assignment, ast.parse("".join(cell["source"])).body))
+            (cell,) = (cell for cell in code if "parameters" in cell.tags)
+            defaults = dict(map(_literal_assignment, ast.parse(cell.source).body))
             if "out" not in defaults or ("study" in self.inputs and "study" not in defaults):
                 raise ValueError("a parameter is missing")
-        except (ValueError, KeyError, TypeError, AttributeError, SyntaxError) as fault:
+        except (ValueError, TypeError, SyntaxError) as fault:
             raise InputError(
                 f"{self.path} must be a notebook with one cell tagged `parameters`, which holds only lines of "
                 'the form name = literal, among them out = "" and, if it reads a study, study = "".'

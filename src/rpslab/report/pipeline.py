@@ -14,13 +14,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock
 
 from rpslab.basis import MATCHED_NOTE
 from rpslab.errors import InputError
-from rpslab.report import fingerprints, neighbours
+from rpslab.report import fingerprints, neighbours, preloading
 from rpslab.report.build import Build, Step, Subject, read_record
 from rpslab.report.ledger import WORK
 from rpslab.report.manifest import Manifest, Notebook
@@ -62,8 +63,10 @@ def build_report(
     with FileLock(work.with_suffix(".lock")):
         code = (fingerprints.of_science(), fingerprints.of_environment())
         subject_folder = work / f"study-{fingerprints.of_values(code, study, rests_on['study'])}"
-        subject = _subject(study, subject_folder) if study else None
         wanted = manifest.only(_wanted(chapters, work))
+        if study and not subject_folder.exists():  # then every notebook is stale
+            preloading.start(len(wanted.notebooks))
+        subject = _subject(study, subject_folder) if study else None
         build = _plan(wanted, out, work, study, subject, settings, rests_on, code)
         if chapters and not any(step.notebook.name in chapters for step in build.steps):
             if subject and subject.built_to_match:
@@ -75,7 +78,7 @@ def build_report(
             raise InputError(
                 f"Only the paper's own report has {series(chapters)}. Leave out the study, or name another chapter."
             )
-        bound = work / f"bound-{fingerprints.of_values(build, fingerprints.of_binding(manifest.folder))}"
+        bound = work / f"bound-{fingerprints.of_values(build, fingerprints.of_binding(wanted))}"
         if not bound.exists():
             _run_and_bind(build, bound, name, chapters, jobs)
 
@@ -136,7 +139,7 @@ def _plan(
                 {"study": data_set or study} if "study" in notebook.inputs else {}
             )
             read = [*map(inputs.get, notebook.inputs), sources.get(f"Public data: {data_set}")]
-            key = fingerprints.of_values(shared, fingerprints.of_notebook(notebook.path, nearby), given, read)
+            key = fingerprints.of_values(shared, fingerprints.of_code(notebook, nearby), given, read)
             steps.append(Step(notebook, given, work / f"{notebook.name}-{key}", data_set))
     return Build(manifest, subject, steps, settings, public, sources)
 
@@ -148,18 +151,22 @@ def _belongs(notebook: Notebook, subject: Subject | None) -> bool:
 
 
 def _run_and_bind(build: Build, bound: Path, name: str, asked: Sequence[str], jobs: int | None) -> None:
+    presentation = fingerprints.of_presentation()
+    stale = [step for step in build.steps if not _is_current(step, presentation)]
+    fork = preloading.start(len(stale))
+    # JupyterLab brings this optional checker of addresses, which nbformat would spend a second importing and never use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
     from rpslab.report.binding.tools import require_tools
 
     require_tools()
-    presentation = fingerprints.of_presentation()
-    stale = [step for step in build.steps if not _is_current(step, presentation)]
     if asked and (others := [step.notebook.name for step in stale if step.notebook.name not in asked]):
         print(
             f"The report in this folder has other chapters that are out of date, so they run too: {series(others)}. "
             "For one chapter alone, choose another --out folder.",
             file=sys.stderr,
         )
-    _run(stale, jobs, presentation)
+    _run(stale, jobs, presentation, fork=fork)
 
     from rpslab.report.binding.bind import bind
 
@@ -209,12 +216,12 @@ def _subject(study: str, folder: Path) -> Subject:
     return subject
 
 
-def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str]) -> None:
+def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str], *, fork: bool) -> None:
     if not steps:
         return
     from rpslab.report.execute import Kernels
 
-    kernels = Kernels(len(steps))
+    kernels = Kernels(fork=fork)
 
     def run(step: Step) -> str:
         start = time.perf_counter()
@@ -226,6 +233,9 @@ def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str]) -
     pool = ThreadPoolExecutor(jobs or min(os.cpu_count() or 1, MOST_JOBS))
     try:
         running = {pool.submit(run, step) for step in sorted(steps, key=lambda step: -step.notebook.seconds)}
+        import_module(
+            "rpslab.report.binding.bind"
+        )  # while the notebooks run, since afterwards a core would idle
         done = 0
         while running:
             # The time limit lets Ctrl-C through on Windows.

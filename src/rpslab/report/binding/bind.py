@@ -83,7 +83,7 @@ def _documents(build: Build, chapters: list[BoundChapter], name: str) -> list[Do
 
 def _gather_files(chapters: list[BoundChapter], folder: Path) -> None:
     """A table that a notebook gave a figure's name says more than the numbers read off the figure."""
-    files = ((chapter, file) for chapter in chapters for file in chapter.files())
+    files = ((chapter, file) for chapter in chapters for file in chapter.files)
     for chapter, (place, source, gives_way) in sorted(files, key=lambda entry: entry[1][2]):
         if not (target := folder / place).exists():
             write_atomically(target, source.read_bytes() if isinstance(source, Path) else source)

@@ -4,25 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 from urllib.parse import quote
 
 from rpslab.report.binding.evidence import anchored, mark_evidence
 from rpslab.report.binding.outputs import EXHIBITS, Item, read_cells, read_items
 from rpslab.report.build import Step, read_record
+from rpslab.report.manifest import Cell
 from rpslab.report.tables import as_csv
 from rpslab.report.text import escape
 
 Medium = Literal["html", "pdf"]
+#: Its place beside the report, its source or text, and whether it gives way to another there.
+File = tuple[str, Path | str, bool]
 TEXT_INCHES = 6.5
 
 
 @dataclass
 class BoundChapter:
     steps: Sequence[Step]
-    cells: list[dict[str, Any]]
+    cells: list[Cell]
     #: All that the notebook showed. Its page has these, and the report has those that are `shown`.
     items: list[Item]
     #: The document that holds it, and its place there. One that is left out has no number.
@@ -59,8 +63,11 @@ class BoundChapter:
             item["label"] = f"{kind} {item.get('number') or f'{number}.{seen[kind]}'}"
         mark_evidence(self.of_kind("prose", "finding", *EXHIBITS), number)
 
-    def files(self) -> Iterator[tuple[str, Path | str, bool]]:
-        """Each file's place beside the report, its source or text, and whether it gives way to another there."""
+    @cached_property
+    def files(self) -> list[File]:
+        return list(self._files())
+
+    def _files(self) -> Iterator[File]:
         for step in self.steps:
             for pattern in ("*.csv", "tables/*", "figures/*", "plotted/*"):
                 for file in step.folder.glob(pattern):
@@ -93,7 +100,7 @@ class BoundChapter:
         source = f"Notebook {escape(self.name)}"
         if medium == "html":  # a PDF travels without its folder
             source = f"[{source}]({files}notebooks/{quote(self.name)}.html#cell-{item['cell']})"
-            if (table := f"tables/{item['name']}.csv") in (place for place, _, _ in self.files()):
+            if (table := f"tables/{item['name']}.csv") in (place for place, _, _ in self.files):
                 source += f", [CSV]({files}{quote(table)})"
         return f"**{item['label']}.** {item['caption']} [{source}.]{{.source}}"
 
@@ -127,7 +134,7 @@ def read_chapter(steps: Sequence[Step], audience: str) -> BoundChapter:
     merged = [
         item for _, cell in groupby(items, lambda item: item["cell"]) for item in _once(list(cell), len(runs))
     ]
-    chapter = BoundChapter(steps, cells[0], merged)
+    chapter = BoundChapter(steps, [cell for cell, _ in cells[0]], merged)
     stem = re.sub(r"\W", "_", chapter.name)
     for position, item in enumerate((item for item in merged if "plain" in item), 1):
         item["name"] = f"{item['kind']}_{stem}_{position}"

@@ -13,7 +13,9 @@ from pygments.formatters import HtmlFormatter
 
 from rpslab.report.binding import render
 from rpslab.report.binding.chapters import BoundChapter
+from rpslab.report.binding.outputs import INJECTED
 from rpslab.report.binding.references import resolve
+from rpslab.report.manifest import Cell
 
 PATH_PARAMETER = re.compile(r"""(?m)^(study|out) *= *(?!""|'').+$""")
 
@@ -39,7 +41,7 @@ def notebook_pages(
         cells = [
             _cell(cell, position, shown)
             for position, cell in enumerate(chapter.cells)
-            if (shown := fragments.get((chapter.name, position), "")) or cell["cell_type"] == "code"
+            if (shown := fragments.get((chapter.name, position), "")) or cell.kind == "code"
         ]
         home = f"{up}{quote(chapter.document)}.html" + f"#chapter-{quote(chapter.name)}" * bool(
             chapter.number
@@ -66,11 +68,11 @@ def _markdown(item: dict[str, Any]) -> str:
     return f"{label}{item['caption']}\n\n{body}" if needs_caption else body
 
 
-def _cell(cell: dict[str, Any], position: int, shown: str) -> Any:
-    if cell["cell_type"] == "markdown":
+def _cell(cell: Cell, position: int, shown: str) -> Any:
+    if cell.kind == "markdown":
         return new_markdown_cell(shown, id=f"cell-{position}")
-    source = "".join(cell["source"]).replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
-    if {"parameters", "injected-parameters"} & set(cell["metadata"].get("tags", ())):
+    source = cell.source.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
+    if {"parameters", INJECTED}.intersection(cell.tags):
         source = PATH_PARAMETER.sub(r"\1 = ...  # not published", source)
     outputs = [new_output("display_data", {"text/html": shown})] if shown else []
     return new_code_cell(source, id=f"cell-{position}", outputs=outputs)

@@ -10,37 +10,45 @@ from bs4 import BeautifulSoup
 
 from rpslab.report import tables
 from rpslab.report.build import Step
+from rpslab.report.manifest import Cell
 from rpslab.report.text import escape
 
 Item = dict[str, Any]
+Outputs = list[dict[str, Any]]
+INJECTED = "injected-parameters"
 AUDIENCES = {"paper", "study", "jupyter"}
 EXHIBITS = ("figure", "table")
 
 
-def read_cells(step: Step) -> list[dict[str, Any]]:
-    cells = json.loads((step.folder / "executed.ipynb").read_bytes())["cells"]
-    return [cell for cell in cells if "papermill-error-cell-tag" not in _tags(cell)]
+def read_cells(step: Step) -> list[tuple[Cell, Outputs]]:
+    """The notebook's prose as it is now, among its code as it was run. papermill's cell follows the parameters."""
+    executed = json.loads((step.folder / "executed.ipynb").read_bytes())["cells"]
+    code = [cell for cell in executed if cell["cell_type"] == "code"]
+    (injected,) = (cell for cell in code if INJECTED in cell["metadata"].get("tags", ()))
+    outputs = (cell["outputs"] for cell in code if cell is not injected)
+    cells: list[tuple[Cell, Outputs]] = []
+    for cell in (cell for cell in step.notebook.cells if INJECTED not in cell.tags):
+        cells.append((cell, next(outputs) if cell.kind == "code" else []))
+        if cell.kind == "code" and "parameters" in cell.tags:
+            cells.append((Cell("code", "".join(injected["source"]), (INJECTED,)), injected["outputs"]))
+    return cells
 
 
-def read_items(step: Step, cells: list[dict[str, Any]], audience: str) -> Iterator[Item]:
+def read_items(step: Step, cells: list[tuple[Cell, Outputs]], audience: str) -> Iterator[Item]:
     """Each has the position of its `cell`, and says if it is `shown` in the report or only on the notebook's page."""
-    for position, cell in enumerate(cells):
-        meant_for = AUDIENCES & _tags(cell)
+    for position, (cell, outputs) in enumerate(cells):
+        meant_for = AUDIENCES.intersection(cell.tags)
         place = {"cell": position, "step": step, "shown": not meant_for or audience in meant_for}
-        if cell["cell_type"] == "markdown" and (place["shown"] or "jupyter" in meant_for):
-            yield {"kind": "prose", "text": "".join(cell["source"]), "written": True} | place
-        for output in cell.get("outputs", ()):
-            if output["output_type"] == "error" and "raises-exception" not in _tags(cell):
+        if cell.kind == "markdown" and (place["shown"] or "jupyter" in meant_for):
+            yield {"kind": "prose", "text": cell.source, "written": True} | place
+        for output in outputs:
+            if output["output_type"] == "error" and "raises-exception" not in cell.tags:
                 reason = escape(output["evalue"])
                 text = f"*Left out: the rest of this chapter.* {reason}"
                 yield place | {"kind": "prose", "text": text, "reason": reason, "shown": True}
                 return
             for item in _items_of(output):
                 yield place | item
-
-
-def _tags(cell: dict[str, Any]) -> set[str]:
-    return set(cell["metadata"].get("tags", ()))
 
 
 def _items_of(output: dict[str, Any]) -> Iterator[Item]:

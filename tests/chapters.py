@@ -9,10 +9,12 @@ import pandas as pd
 from matplotlib import pyplot
 
 import helpers
+import rpslab
 from rpslab.errors import Unsupported
 from rpslab.paths import NOTEBOOKS
 from rpslab.report import chapter
 from rpslab.report.exhibit import DISPLAYS, Exhibit
+from rpslab.report.tables import as_csv
 
 
 @dataclass
@@ -85,3 +87,14 @@ def _run_cell(source, report, may_fail):
         return
     if isinstance(value, Exhibit):
         DISPLAYS[-1](value)
+
+
+def assert_the_library_gives_the_same(study, out, names):
+    """Each of these tables is in the chapters' folder as `rpslab.table` gives it, or neither makes it."""
+    made = {}
+    for name in names:
+        with suppress(Unsupported):
+            made[name] = as_csv(rpslab.table(study, name))
+    written = {file.stem: file.read_text(encoding="utf-8") for file in out.glob("tables/*.csv")}
+    assert made == {name: text for name, text in written.items() if name in names}
+    assert made or study.design == "computer"  # which has no group, and so none of the supplement's tables

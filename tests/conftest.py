@@ -1,13 +1,39 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.live import chromium
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 SHARED = Path(os.environ.get("RPSLAB_SHARED", Path(__file__).parents[2] / "shared"))
+
+#: Each imports the libraries and collects every test, so more gain little and cost memory.
+MOST_WORKERS = 4
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    """The whole suite runs on all cores. Chosen tests, `-s` and the debugger stay in this process, as does `-n 0`."""
+    option = config.option
+    chosen = config.args_source == config.ArgsSource.ARGS or option.keyword or getattr(option, "lf", False)
+    watched = option.capture == "no" or option.usepdb or option.trace
+    if not (chosen or watched or hasattr(config, "workerinput")) and option.numprocesses is None:
+        option.numprocesses, option.maxprocesses = "auto", option.maxprocesses or MOST_WORKERS
+    if option.numprocesses:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
+        if option.dist == "no":
+            # Both keep neighbours, which share kernels, together. A file's slow tests also share a build.
+            option.dist = "worksteal" if option.markexpr == "not slow" else "loadfile"
+
+
+def pytest_collection_finish():
+    """Or else each full garbage collection walks through every library and test that was imported."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -39,3 +65,9 @@ def run(monkeypatch, tmp_path):
     from tests.chapters import run_chapters
 
     return lambda *arguments, **options: run_chapters(monkeypatch, tmp_path, *arguments, **options)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched

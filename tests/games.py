@@ -12,3 +12,8 @@ SAFE = Game(
 )
 FIVE = Game([np.roll([0, -1, 1, -1, 1], k) for k in range(5)], name="five")
 DILEMMA = Game([[3, 0], [5, 1]], ["cooperate", "defect"], name="dilemma")
+
+
+def section(game, heading="game"):
+    """The game as a study file gives it."""
+    return f"[{heading}]\nactions = {list(game.actions)}\npayoffs = {game.payoffs.tolist()}\n"

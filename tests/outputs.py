@@ -1,9 +1,11 @@
 """What a reader finds in the files that we write."""
 
 import io
+import json
 from pathlib import Path
 
 import numpy as np
+from bs4 import BeautifulSoup
 from matplotlib.colors import to_hex
 from PIL import Image
 from pypdf import PdfReader
@@ -23,3 +25,15 @@ def colours_in(png):
     image = Image.open(_opened(png)).convert("RGB")
     counts = image.getcolors(image.width * image.height)
     return {to_hex(np.divide(colour, 255)).upper() for pixels, colour in counts if pixels >= 10}
+
+
+def soup(path):
+    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+
+
+def cells_of(notebook, kind):
+    return [
+        "".join(cell["source"])
+        for cell in json.loads(notebook.read_bytes())["cells"]
+        if cell["cell_type"] == kind
+    ]

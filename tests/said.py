@@ -24,3 +24,8 @@ def paragraphs(definition, *arguments):
 
 def said(definition, *arguments):
     return "\n".join(paragraphs(definition, *arguments))
+
+
+def words(exhibit):
+    """The prose of an exhibit that is already made."""
+    return " ".join(unescape(part.markdown) for part in exhibit.parts if isinstance(part, Text))

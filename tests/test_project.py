@@ -12,6 +12,7 @@ import yaml
 from packaging.requirements import Requirement
 
 from rpslab.report.manifest import read_manifest
+from tests.outputs import cells_of
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -141,14 +142,6 @@ def test_the_table_of_results_names_the_notebook_that_makes_each_exhibit():
     assert len(rows) == 4 + 9 + 4
     for kind, number, notebook in rows:
         assert re.search(f"(?i){kind}[_ ]{number}", (ROOT / notebook).read_text(encoding="utf-8")), number
-
-
-def cells_of(notebook, kind):
-    return [
-        "".join(cell["source"])
-        for cell in json.loads(notebook.read_bytes())["cells"]
-        if cell["cell_type"] == kind
-    ]
 
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)

@@ -1,7 +1,6 @@
 import pytest
-from click.testing import CliRunner
 
-from rpslab.cli.main import main
+from tests.commands import invoke
 
 
 @pytest.fixture
@@ -15,7 +14,7 @@ def animate(tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(["session,group,period,subject,choice,a", *rows, ""]))
 
     def run(*options, study=tmp_path / "t.csv"):
-        return CliRunner().invoke(main, ["animate", str(study), "--out", str(tmp_path / "out"), *options])
+        return invoke("animate", str(study), "--out", str(tmp_path / "out"), *options)
 
     return run
 

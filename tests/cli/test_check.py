@@ -1,12 +1,10 @@
-from click.testing import CliRunner
-
-from rpslab.cli.main import main
+from tests.commands import invoke
 from tests.sessions.writers import SECRET, sessions
 
 
 def check(table, folder):
     table.to_csv(folder / "spring.csv", index=False)
-    return CliRunner().invoke(main, ["check", str(folder / "spring.csv")])
+    return invoke("check", str(folder / "spring.csv"))
 
 
 def test_it_says_what_was_read(tmp_path):

@@ -1,9 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from rpslab.cli.main import main
+from tests.commands import invoke
 
 
 @pytest.fixture
@@ -22,7 +21,7 @@ def table(tmp_path):
 
 
 def fit(table, out, *options):
-    return CliRunner().invoke(main, ["fit", table, "--out", str(out), *options])
+    return invoke("fit", table, "--out", str(out), *options)
 
 
 def test_writes_the_tables_and_prints_the_ranking(table, tmp_path):

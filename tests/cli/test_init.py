@@ -2,10 +2,9 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from rpslab.cli.main import main
 from rpslab.sessions.load import load_study
+from tests.commands import invoke
 from tests.sessions import writers
 
 TABLE = writers.sessions()
@@ -16,12 +15,8 @@ def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def run(*words):
-    return CliRunner().invoke(main, list(map(str, words)))
-
-
 def drafted(*words):
-    result = run("init", *words)
+    result = invoke("init", *words)
     assert result.exit_code == 0, result.output
     assert writers.SECRET not in result.output
     return tomllib.loads(Path("study.toml").read_text(encoding="utf-8"))
@@ -39,7 +34,7 @@ def test_plain_tables_leave_nothing_open():
 def test_nothing_is_overwritten():
     TABLE.to_csv("d.csv")
     Path("study.toml").write_text("mine")
-    assert run("init", "d.csv").exit_code == run("init", "d.csv", "--out", "d.csv").exit_code == 2
+    assert invoke("init", "d.csv").exit_code == invoke("init", "d.csv", "--out", "d.csv").exit_code == 2
     assert Path("study.toml").read_text() == "mine"
 
 
@@ -47,7 +42,7 @@ def test_a_numeric_column_is_only_suggested():
     Path("s1.xls").write_text(writers.ztree_text(TABLE[:24]))
     assert drafted("s1.xls")["columns"] == {"choice": "?"}
     assert "# perhaps Action" in Path("study.toml").read_text()
-    assert "`a` and `columns.choice`" in run("check", "study.toml").output
+    assert "`a` and `columns.choice`" in invoke("check", "study.toml").output
 
 
 def test_otree_filled_in_gives_the_sessions():
@@ -81,7 +76,7 @@ def test_the_key_s_is_not_taken_for_scissors():
     TABLE.assign(choice=TABLE["choice"].map(dict(zip(writers.NAMES, "asd", strict=True)))).to_csv("d.csv")
     assert drafted("d.csv")["choices"] == dict.fromkeys("asd", "?")
     Path("study.toml").write_text('files = ["d.csv"]\n[choices]\na = "rock"\nd = "scissors"')
-    assert '[choices]\ns = "?"' in run("check", "study.toml").output
+    assert '[choices]\ns = "?"' in invoke("check", "study.toml").output
 
 
 def test_a_real_ztree_file(lab_files):
@@ -103,7 +98,7 @@ def test_files_that_macos_and_excel_leave_beside_the_data(tmp_path):
         )
     for name in ("._0.csv", "~$0.csv"):
         (tmp_path / name).write_bytes(b"\x00\x05\x16\x07")
-    result = CliRunner().invoke(main, ["init", str(tmp_path), "--out", str(tmp_path)])
+    result = invoke("init", str(tmp_path), "--out", str(tmp_path))
     assert 'files = ["*.csv"]' in result.output
     assert len(load_study(tmp_path / "study.toml").labels) == 18
 
@@ -113,5 +108,5 @@ def test_semicolons_within_cells_are_no_separator(tmp_path, styled):
     style = "<p style='width:60em; margin:auto; color:red; top:0; left:0;'>Go</p>"
     rows = [f"400,{style if n < styled else 'Go'},{'rps'[n % 3]}" for n in range(30)]
     (tmp_path / "log.csv").write_text("\n".join(["rt,stimulus,response", *rows]))
-    result = CliRunner().invoke(main, ["init", str(tmp_path / "log.csv"), "--out", str(tmp_path)])
+    result = invoke("init", str(tmp_path / "log.csv"), "--out", str(tmp_path))
     assert 'choice = "response"' in result.output

@@ -1,7 +1,6 @@
 import pytest
-from click.testing import CliRunner
 
-from rpslab.cli.main import main
+from tests.commands import invoke
 from tests.sessions.writers import sessions
 
 COMMANDS = [
@@ -19,7 +18,7 @@ def test_every_command_says_what_was_left_out_and_that_a_file_stops_short(comman
     table = sessions([(4, 8)] * 6).drop(columns="payoff")
     table.loc[len(table)] = ["s1", 1, 9, "", 1.1, "payoff"]
     table.drop([190, 191]).to_csv("cut.csv", index=False)
-    result = CliRunner().invoke(main, [*command.split(), "cut.csv"])
+    result = invoke(*command.split(), "cut.csv")
     assert result.exit_code == 0, result.output
     assert "1 row of 1 person who never chose" in result.output
     assert "2 choices are missing and 1 period is short" in result.output
@@ -27,7 +26,5 @@ def test_every_command_says_what_was_left_out_and_that_a_file_stops_short(comman
 
 def test_a_whole_study_needs_no_such_word(tmp_path):
     sessions().assign(remark="unused").to_csv(tmp_path / "whole.csv", index=False)
-    result = CliRunner().invoke(
-        main, ["animate", str(tmp_path / "whole.csv"), "--out", str(tmp_path / "out")]
-    )
+    result = invoke("animate", str(tmp_path / "whole.csv"), "--out", str(tmp_path / "out"))
     assert (result.exit_code, result.stderr) == (0, "")

@@ -1,25 +1,22 @@
 import json
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from rpslab.cli.main import main
 from rpslab.game import Game
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import simulate_study
 from rpslab.plots.style import PALETTE
-from tests.games import FIVE, LOPSIDED, SAFE
+from tests.commands import MY_MODEL, invoke
+from tests.games import FIVE, LOPSIDED, SAFE, section
 from tests.outputs import colours_in, pdf_text
 
-MINE = f"{Path(__file__).parents[2] / 'docs/examples/my_model.py'}:model"
 SMALL = "--experiments 300 --sessions 4,8 --most-sessions 30"
 ONE_DESIGN = f"{SMALL} --players 12 --rounds 100"
 
 
 def power(options, *more):
-    return CliRunner().invoke(main, ["power", *options.split(), *map(str, more)])
+    return invoke("power", *options.split(), *more)
 
 
 def as_json(options, *more):
@@ -87,8 +84,7 @@ def test_two_bots_and_a_chosen_measure():
 
 
 def game_file(game, folder):
-    text = f'[game]\nname = "{game.name}"\nactions = {list(game.actions)}\npayoffs = {game.payoffs.tolist()}'
-    (file := folder / f"{game.name}.toml").write_text(text)
+    (file := folder / f"{game.name}.toml").write_text(section(game) + f'name = "{game.name}"')
     return file
 
 
@@ -128,11 +124,11 @@ def test_a_model_that_ignores_payoffs_says_so_and_its_shares_are_columns(tmp_pat
 
 
 def test_a_users_model_is_fitted_to_people_who_played_a_computer(tmp_path):
-    truth = Setting(MINE, Game.rps(3, 0, -1), rounds=80, matching="computer", rate=0.5)
+    truth = Setting(MY_MODEL, Game.rps(3, 0, -1), rounds=80, matching="computer", rate=0.5)
     study = study_file(
         [truth, truth], 30, tmp_path, 'design = "computer"\ntie = 0\nloss = -1', feedback=["x", "y"]
     )
-    result = as_json(f"{SMALL} --fit", study, MINE)
+    result = as_json(f"{SMALL} --fit", study, MY_MODEL)
     assert result["parameters"] == pytest.approx({"rate": 0.5, "beta": 1}, abs=0.12) and result["a"] == [3, 6]
     assert all(
         words in " ".join(result["notes"]) for words in ("maximum likelihood", "own bots are not simulated")
@@ -140,7 +136,7 @@ def test_a_users_model_is_fitted_to_people_who_played_a_computer(tmp_path):
     row = next(row for row in result["power"] if row["rounds"] == 80)
     assert (row["measure"], row["players"], row["participants"]) == ("repeat rate", 1, 8)
     assert row["payment_first"] == pytest.approx(0.8 * (3 - 1) / 3, abs=4 * row["payment_se"])
-    assert "rock,paper" in " ".join(as_json(f"{SMALL} --bot rock,paper --fit", study, MINE)["notes"])
+    assert "rock,paper" in " ".join(as_json(f"{SMALL} --bot rock,paper --fit", study, MY_MODEL)["notes"])
 
 
 def test_pairs_are_fitted_by_likelihood_and_planned_in_pairs(tmp_path):
@@ -197,5 +193,5 @@ def test_mistakes_get_one_message_and_write_nothing(options, cure, tmp_path):
 def test_a_cluster_gives_the_same_plan():
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        remote = as_json(f"{ONE_DESIGN} --scheduler", cluster.scheduler_address, MINE)
-    assert remote == as_json(ONE_DESIGN, MINE)
+        remote = as_json(f"{ONE_DESIGN} --scheduler", cluster.scheduler_address, MY_MODEL)
+    assert remote == as_json(ONE_DESIGN, MY_MODEL)

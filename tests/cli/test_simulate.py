@@ -3,17 +3,16 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from rpslab.cli.main import main
 from rpslab.game import Game
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import mean_distance, simulate_choices, simulate_study
 from rpslab.sessions.load import load_study
+from tests.commands import invoke
 
 
 def run(line, *more):
-    return CliRunner().invoke(main, ["simulate", *line.split(), *map(str, more)])
+    return invoke("simulate", *line.split(), *more)
 
 
 @pytest.mark.parametrize(

@@ -2,19 +2,14 @@
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import rpslab
-from rpslab.cli.main import main
 from rpslab.papers.hoffman2015.stand_in import stand_in
 from rpslab.paths import DATA
 from rpslab.report.chapter import Chapter
+from tests.commands import invoke
 
 SAID = "built to match"
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)))
 
 
 def printed(name):
@@ -36,7 +31,7 @@ def file(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tables(file):
-    assert SAID in run("analyse", file, "--out", file.parent / "out").output
+    assert SAID in invoke("analyse", file, "--out", file.parent / "out").output
     return {path.stem: pd.read_csv(path) for path in file.parent.glob("out/tables/*.csv")}
 
 
@@ -88,7 +83,7 @@ def test_other_simulated_sessions_keep_the_clean_rule_and_their_plain_mark(file,
 def test_pictures_say_what_it_is(file, tmp_path):
     study = rpslab.load_study(file)
     assert SAID in rpslab.figure(study, "figure_s2").texts[-1].get_text()
-    assert SAID in run("animate", file, "--session", "stand-in-01", "--out", tmp_path).output
+    assert SAID in invoke("animate", file, "--session", "stand-in-01", "--out", tmp_path).output
     assert f"<i>simulated and {SAID}" in (tmp_path / "session-stand-in-01.html").read_text(encoding="utf-8")
 
 
@@ -108,7 +103,7 @@ def test_a_notebook_cannot_word_the_mark_away(tmp_path):
     ids=lambda command: command[0],
 )
 def test_no_model_is_fitted_to_it(file, tmp_path, command):
-    result = run(*command, file, "--out", tmp_path)
+    result = invoke(*command, file, "--out", tmp_path)
     assert result.exit_code == 2
     assert SAID in result.output
 
@@ -121,6 +116,6 @@ def test_it_is_refused_as_the_original(file, tmp_path, stripped):
     )
     table.to_csv(tmp_path / "data.csv", index=False)
     (tmp_path / "study.toml").write_text('files = ["data.csv"]\noriginal = true\n')
-    result = run("check", tmp_path / "study.toml")
+    result = invoke("check", tmp_path / "study.toml")
     assert result.exit_code == 2
     assert SAID in result.output

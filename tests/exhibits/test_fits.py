@@ -4,15 +4,12 @@ import pytest
 
 import rpslab
 from rpslab.exhibits import fits
-from rpslab.report.exhibit import Picture, Text
+from rpslab.report.exhibit import Picture
 from tests.designs import DESIGNS, GAME_DESIGNS
+from tests.said import words
 
 SOME = {name: DESIGNS[name] for name in ("one session", "one period", "nobody moves", "pairs", "computer")}
 SOME["no equilibrium named"] = GAME_DESIGNS["no equilibrium named"]
-
-
-def words(exhibit):
-    return " ".join(part.markdown for part in exhibit.parts if isinstance(part, Text))
 
 
 @pytest.mark.slow

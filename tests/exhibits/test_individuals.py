@@ -19,8 +19,8 @@ from rpslab.exhibits import cycles, exploitability, patterns
 from rpslab.plots.moves import COLOURS as MOVE_COLOURS
 from rpslab.report.exhibit import Table, Text
 from rpslab.study import Study
+from tests.chapters import assert_the_library_gives_the_same
 from tests.designs import DESIGNS, GAME_DESIGNS, in_pairs, sticky, study_of
-from tests.exhibits.test_population import assert_the_library_gives_the_same
 from tests.said import INDIVIDUAL_FIGURES, INDIVIDUAL_TABLES, said
 
 CHAPTERS = ("11_responses", "12_cycles", "13_exploitability")

@@ -15,21 +15,12 @@ from rpslab.exhibits import distance, motion, nash, regressions, treatment_tests
 from rpslab.papers.hoffman2015 import printed
 from rpslab.papers.hoffman2015.learners import learner_sessions
 from rpslab.papers.hoffman2015.stand_in import stand_in
-from rpslab.report.tables import as_csv
+from tests.chapters import assert_the_library_gives_the_same
 from tests.designs import DESIGNS, GAME_DESIGNS, sticky, study_of
 
 CHAPTERS = ("01_sessions", "02_nash", "03_distance", "04_dynamics", "06_regressions", "10_robust")
 DEFINED = {name for topic in (distance, motion, nash, regressions, treatment_tests) for name in vars(topic)}
 TABLES, FIGURES = DEFINED & set(rpslab.table_names()), DEFINED & set(rpslab.figure_names())
-
-
-def assert_the_library_gives_the_same(study, folder, names):
-    for name in names:
-        file = folder / "tables" / f"{name}.csv"
-        try:
-            assert as_csv(rpslab.table(study, name)) == file.read_text(encoding="utf-8")
-        except Unsupported:
-            assert not file.exists()
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.experiment.serving import Server
-from tests.live import chromium
 
 
 @pytest.fixture
@@ -22,12 +21,6 @@ def server(tmp_path_factory):
     shared.start()
     yield shared
     shared.kill()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture

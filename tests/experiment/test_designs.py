@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from rpslab.cli.check import check
 from rpslab.errors import InputError
 from rpslab.game import Game
 from rpslab.sessions.draft import draft_study
 from rpslab.sessions.load import load_study
 from rpslab.sessions.reading import cautions
+from tests.commands import succeed
 from tests.experiment.serving import begin, play
 
 pytestmark = pytest.mark.slow
@@ -43,7 +42,7 @@ def test_the_download_gives_the_game_the_opponents_and_the_feedback(
     begin(server, code, bots)
     screens = play(bots, np.array(game.actions)[choices].tolist())
     export = server.download(tmp_path, f"session={code}")
-    assert CliRunner().invoke(check, [str(export)]).exit_code == 0
+    succeed("check", export)
     study = load_study(export)
     assert (study.game, study.design) == (game, "pairs" if "opponent" in saw else "field")
     assert study.screen(study.labels["feedback"][0]) == {"payoff", *saw}

@@ -27,11 +27,11 @@ from rpslab.models.simulate import mean_distance, simulate_study
 from rpslab.papers.hoffman2015.learners import learner_sessions
 from rpslab.paths import NOTEBOOKS
 from rpslab.plots.style import BLUE, ORANGE, mark_simulated
+from tests.commands import MY_MODEL
 from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE
 from tests.live import PATIENCE_SECONDS, chromium, free_port, wait_until_serving
 from tests.outputs import colours_in
 
-MINE = f"{NOTEBOOKS.parent / 'docs/examples/my_model.py'}:model"
 NO_NEWS = ".Toastify { display: none }"
 #: What a browser's own bars leave of 1366 x 768.
 SMALL_SCREEN = {"width": 1366, "height": 650}
@@ -92,7 +92,7 @@ def written(explorer):
 
 
 def test_sliders_come_from_the_models_parameters():
-    explorer = Explorer(models=[MINE])
+    explorer = Explorer(models=[MY_MODEL])
     assert explorer.summary.startswith("learner,") and reach(explorer, "beta")[1] == 20
     choose(explorer, model="rlf2-exp", w=0.2)
     choose(explorer, model="rlf1-exp")
@@ -260,7 +260,7 @@ def test_the_notebook_runs_under_papermill_on_a_users_table(tmp_path):
         f"s,{period},{subject},{'RPS'[period % subject]},3" for period in range(1, 9) for subject in (1, 2, 3)
     ]
     (tmp_path / "t.csv").write_text("\n".join(["session,period,subject,choice,a", *rows, ""]))
-    parameters = {"study": str(tmp_path / "t.csv"), "models": [MINE], "out": str(tmp_path)}
+    parameters = {"study": str(tmp_path / "t.csv"), "models": [MY_MODEL], "out": str(tmp_path)}
     papermill.execute_notebook(NOTEBOOKS / "explorer.ipynb", None, parameters, progress_bar=False)
     assert {BLUE, ORANGE} <= colours_in(tmp_path / "figures" / "explorer.png")  # the model, and the table
     saved = json.loads((tmp_path / "figures" / "explorer.json").read_text())

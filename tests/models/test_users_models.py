@@ -4,19 +4,18 @@ import json
 import operator
 import pickle
 from collections import namedtuple
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import rpslab
-from rpslab.cli.main import main
 from rpslab.errors import InputError, Unsupported
+from rpslab.paths import DATA
+from tests.commands import MY_MODEL, MY_MODEL_FILE, invoke, succeed
 from tests.games import FIVE, SAFE
 
-EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "my_model.py"
-SOURCE = EXAMPLE.read_text(encoding="utf-8")
+SOURCE = MY_MODEL_FILE.read_text(encoding="utf-8")
 START, CHANCES, UPDATE = (line.strip() for line in SOURCE.splitlines() if "return" in line)
 Memory = namedtuple("Memory", "liking window")
 FAVOURITE = 0
@@ -34,32 +33,30 @@ def line_of(text):
 
 def test_the_manuals_example_is_short_and_is_the_one_shown():
     assert len(SOURCE.splitlines()) < 20
-    assert SOURCE in (EXAMPLE.parents[1] / "models.md").read_text(encoding="utf-8")
+    assert SOURCE in (MY_MODEL_FILE.parents[1] / "models.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("game", "matching"), [(FIVE, "random-pairs"), (None, "field"), (FIVE, "computer")])
 def test_it_is_simulated_fitted_and_recovered(game, matching):
-    truth = rpslab.Setting(
-        f"{EXAMPLE}:model", game, 8, matching=matching, rate=0.2, beta=0.4 if game is None else 3
-    )
+    truth = rpslab.Setting(MY_MODEL, game, 8, matching=matching, rate=0.2, beta=0.4 if game is None else 3)
     found = rpslab.recover([truth], studies=2, sessions=10, rivals=["nash", "ewa"])
     assert found.picks["contender"].all()
     assert found.estimates["estimate"].tolist() == pytest.approx(found.estimates["true"].tolist(), rel=0.2)
 
 
 def test_the_commands_take_it_with_options_of_its_own(tmp_path):
-    def run(*arguments):
-        result = CliRunner().invoke(main, list(map(str, arguments)))
-        assert result.exit_code == 0, result.output
-        return result.stdout
-
-    model = f"{EXAMPLE}:model"
-    assert "--rate" in run("simulate", model, "--help")
-    expected = rpslab.mean_distance(rpslab.Setting(model, rate=0.1), 500).mean_distance
-    for options in ["--rate", 0.1, model], [model, "--set", "rate=0.1"]:
-        assert json.loads(run("simulate", *options, "--runs", 500, "--json"))["mean_distance"] == expected
-    run("simulate", model, "--sessions", 4, "--out", tmp_path)
-    assert "learner" in run("fit", tmp_path / "sessions.csv", "--model", model, "--out", tmp_path / "fit")
+    assert "--rate" in succeed("simulate", MY_MODEL, "--help").stdout
+    expected = rpslab.mean_distance(rpslab.Setting(MY_MODEL, rate=0.1), 500).mean_distance
+    for options in ["--rate", 0.1, MY_MODEL], [MY_MODEL, "--set", "rate=0.1"]:
+        assert (
+            json.loads(succeed("simulate", *options, "--runs", 500, "--json").stdout)["mean_distance"]
+            == expected
+        )
+    succeed("simulate", MY_MODEL, "--sessions", 4, "--out", tmp_path)
+    succeed("fit", tmp_path / "sessions.csv", "--model", MY_MODEL, "--out", tmp_path / "fit")
+    estimates = pd.read_csv(tmp_path / "fit/tables/fit_parameters.csv").set_index("parameter")["estimate"]
+    fitted = rpslab.fit(rpslab.load_study(tmp_path / "sessions.csv"), MY_MODEL).fitted()
+    assert estimates.to_dict() == pytest.approx({"rate": fitted.rate, "beta": fitted.beta})
 
 
 def test_an_edit_is_never_served_from_the_cache(tmp_path):
@@ -106,12 +103,10 @@ def test_a_setting_travels_without_its_file(tmp_path):
     ],
 )
 def test_other_ways_to_write_it_give_the_same_model(tmp_path, old, new):
-    study = rpslab.simulate(f"{EXAMPLE}:model", FIVE, runs=4, players=6)
+    study = rpslab.simulate(MY_MODEL, FIVE, runs=4, players=6)
     theirs = edited(tmp_path, old, new)
     assert (rpslab.simulate(theirs, FIVE, runs=4, players=6).choices == study.choices).mean() > 0.9
-    ours, other = (
-        rpslab.fit(study, model).ranking()["log_likelihood"][0] for model in (f"{EXAMPLE}:model", theirs)
-    )
+    ours, other = (rpslab.fit(study, model).ranking()["log_likelihood"][0] for model in (MY_MODEL, theirs))
     assert other == pytest.approx(ours, abs=1e-4)
 
 
@@ -152,9 +147,9 @@ def test_a_mistake_is_named_by_its_line(tmp_path, old, new, blamed, message):
     model = edited(tmp_path, old, new)
     for command in (
         ["simulate", model, "--runs", "40"],
-        ["fit", "data/example/sessions.csv", "--model", model, "--out", str(tmp_path)],
+        ["fit", DATA / "example/sessions.csv", "--model", model, "--out", str(tmp_path)],
     ):
-        result = CliRunner().invoke(main, command)
+        result = invoke(*command)
         assert result.exit_code == 2, result.output
         assert f"mine.py, line {line_of(blamed)}: " in result.stderr
         assert message in result.stderr
@@ -165,7 +160,7 @@ def test_a_mistake_is_named_by_its_line(tmp_path, old, new, blamed, message):
     [
         ("ewaa", "Did you mean `ewa`"),
         ("absent.py:model", "no such file"),
-        (f"{EXAMPLE}:mine", "Learner and model"),
+        (f"{MY_MODEL_FILE}:mine", "Learner and model"),
     ],
 )
 def test_a_model_that_is_not_there(name, message):

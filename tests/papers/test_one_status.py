@@ -1,17 +1,10 @@
 """What the atlas and the chapter on other papers say of a published number is what the scorecard says."""
 
-import json
-from pathlib import Path
 from unittest.mock import Mock
 
 import helpers
-
-NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
-
-
-def code_cells(name):
-    cells = json.loads((NOTEBOOKS / name).read_bytes())["cells"]
-    return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+from rpslab.paths import NOTEBOOKS
+from tests.outputs import cells_of
 
 
 def test_the_published_cycles_have_one_status_in_the_scorecard_and_the_atlas(run, monkeypatch):
@@ -21,7 +14,7 @@ def test_the_published_cycles_have_one_status_in_the_scorecard_and_the_atlas(run
 
     atlas = Mock()
     monkeypatch.setattr(helpers, "open_chapter", lambda out: atlas)
-    exec("\n".join(code_cells("atlas/05_laboratory.ipynb")), {})
+    exec("\n".join(cells_of(NOTEBOOKS / "atlas/05_laboratory.ipynb", "code")), {})
     parts = [part for call in atlas.parts.call_args_list for part in call.args[0]]
     (frequency,) = (part for part in parts if "0.029" in part["part"])
     assert (frequency["scorecard"], frequency["status"]) == (scorecard["xu_frequency"], "not tested")

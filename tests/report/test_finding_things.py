@@ -6,14 +6,13 @@ from urllib.parse import unquote
 import nbformat
 import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from pypdf import PdfReader
 
 from rpslab.report.binding.evidence import mark_evidence
 from rpslab.report.manifest import read_manifest
 from rpslab.report.pipeline import build_report
-from tests.live import chromium
+from tests.outputs import soup
 
 pytestmark = pytest.mark.slow
 
@@ -75,12 +74,6 @@ def build(out):
     build_report(read_manifest(out / "notebooks"), out, study=str(out / "jane_doe.csv"))
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
 @pytest.fixture
 def visit(browser, out, tmp_path):
     """The page, copied without its folder, on a phone."""
@@ -101,10 +94,6 @@ def visit(browser, out, tmp_path):
 def on_screen(locator):
     box = locator.bounding_box()
     return box["x"] >= 0 and box["x"] + box["width"] <= 360 and 0 <= box["y"] < 640
-
-
-def soup(path):
-    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
 
 
 def test_no_link_is_dead(out):

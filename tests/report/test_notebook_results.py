@@ -5,12 +5,12 @@ import json
 import nbformat
 import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from pypdf import PdfReader
 
 from rpslab.report import fingerprints, pipeline
 from rpslab.report.manifest import read_manifest
+from tests.outputs import soup
 
 pytestmark = pytest.mark.slow
 
@@ -97,10 +97,6 @@ def out(tmp_path_factory):
         nbformat.write(new_notebook(cells=[cells[0], *start, *cells[1:]]), folder / f"notebooks/{name}.ipynb")
     build(folder)
     return folder / "out"
-
-
-def soup(path):
-    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
 
 
 def words(page):

@@ -4,9 +4,8 @@ import re
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from rpslab.cli.report import report
+from tests.commands import succeed
 
 
 @pytest.mark.slow
@@ -19,6 +18,6 @@ def test_a_zero_sum_games_orbits_close_where_its_growth_rate_is_zero(tmp_path):
     )
     (tmp_path / "study.toml").write_text('files = ["rows.csv"]\na = 1\ntie = 0\nloss = -1\n')
     arguments = [str(tmp_path / "study.toml"), "--chapter", "07_models", "--out", str(tmp_path / "out")]
-    assert CliRunner().invoke(report, arguments, catch_exceptions=False).exit_code == 0
+    succeed("report", *arguments)
     page = " ".join((tmp_path / "out/report.html").read_text(encoding="utf-8").split())
     assert re.search(r"at the rate \(1 − .*?\)/6\. Its paths, or .*? are closed at a = 1\.", page)

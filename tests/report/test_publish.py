@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from rpslab.cli.main import main
 from rpslab.errors import InputError
 from rpslab.report.publish import publish
+from tests.commands import succeed
 
 SAME = {"library": "1", "study": "a"}
 
@@ -114,8 +113,7 @@ def test_a_file_that_is_open_on_windows_leaves_all_as_it_was(tmp_path, monkeypat
 
 def test_commands_notice_that_the_sessions_in_their_folder_changed(tmp_path):
     def run(*arguments):
-        result = CliRunner().invoke(main, [*map(str, arguments), "--out", str(tmp_path)])
-        assert result.exit_code == 0, result.output
+        succeed(*arguments, "--out", tmp_path)
         return {name.removesuffix(".csv") for name in visible(tmp_path)}
 
     study = tmp_path / "sessions.csv"

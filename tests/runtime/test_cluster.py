@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -18,6 +17,7 @@ from rpslab.models.simulate import mean_distance, outcomes
 from rpslab.models.sweep import grid
 from rpslab.paths import PACKAGE
 from rpslab.runtime import cluster as cluster_module
+from tests.commands import MY_MODEL_FILE
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
@@ -136,7 +136,7 @@ def test_the_missing_extra_is_named(monkeypatch):
 
 def test_a_users_model_runs_on_workers_that_lack_its_file(cluster, tmp_path):
     cluster.add_worker()
-    file = shutil.copy(Path(__file__).parents[2] / "docs/examples/my_model.py", tmp_path / "gone.py")
+    file = shutil.copy(MY_MODEL_FILE, tmp_path / "gone.py")
     setting = Setting(f"{file}:model", matching="random-pairs")
     file.unlink()
     assert mean_distance(setting, 999, scheduler=cluster.address) == mean_distance(setting, 999)

@@ -23,6 +23,11 @@ def solo():
     return table.assign(outcome=list(map(outcome, table["choice"], table["opponent_choice"])))
 
 
+def by_round(**families):
+    columns = {name.format(n + 1): values[:, n] for name, values in families.items() for n in range(5)}
+    return pd.DataFrame(columns)
+
+
 def assert_solo(study, times=False):
     assert study.design == "computer"
     assert (study.choices[..., 0].tolist(), study.opponents[..., 0].tolist()) == (

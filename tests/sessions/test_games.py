@@ -5,21 +5,16 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import rpslab
-from rpslab.cli.main import main
 from rpslab.game import Game
 from rpslab.sessions.overview import design_for_readers, design_table
 from rpslab.sessions.reading import CODED, WARNINGS
-from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE
+from tests.commands import succeed
+from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE, section
 
 STAG = Game([[4, 0], [3, 3]], ["stag", "hare"])
 PENNIES = Game([[1, -1], [-1, 1]], ["heads", "tails"])
-
-
-def section(game, heading="game"):
-    return f"[{heading}]\nactions = {list(game.actions)}\npayoffs = {game.payoffs.tolist()}\n"
 
 
 def played(game, design="field", session="s1"):
@@ -37,9 +32,7 @@ def played(game, design="field", session="s1"):
 
 
 def run(*words):
-    result = CliRunner().invoke(main, list(map(str, words)))
-    assert result.exit_code == 0, result.output
-    return " ".join(result.output.split())
+    return " ".join(succeed(*words).output.split())
 
 
 @pytest.mark.parametrize("design", ["field", "pairs", "computer"])

@@ -5,16 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import rpslab
-from rpslab.cli.main import main
 from rpslab.game import Game
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import simulate_study
 from rpslab.report.tables import as_csv
 from rpslab.sessions.write import table_and_study_file
-from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE
+from tests.commands import succeed
+from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE, section
 
 AWKWARD = Game(
     np.eye(8)[::-1] / 3,
@@ -80,7 +79,7 @@ def test_people_with_gaps_blocks_groups_and_missing_choices(load, reread, paired
     keys = 'groups = "pairs"\n[columns]\npopulation = "population"\ngroup = "pair"\n'
     keys = keys if paired else '[columns]\ngroup = "population"\n'
     for game in (DILEMMA, FIVE):
-        keys += f"[games.{game.name}]\nactions = {list(game.actions)}\npayoffs = {game.payoffs.tolist()}\n"
+        keys += section(game, f"games.{game.name}")
     study = load(rows, keys)
     assert study.shape == (4, 11, 4)
     assert study.totals.sum() == len(rows) - 3
@@ -92,12 +91,12 @@ def test_people_with_gaps_blocks_groups_and_missing_choices(load, reread, paired
 def test_simulate_writes_the_study_file_and_the_table_alone_is_refused(tmp_path, payoffs):
     (tmp_path / "game.toml").write_text(f"[game]\npayoffs = {payoffs.tolist()}")
     command = ["simulate", "ewa", "--sessions", "2", "--rounds", "5", "--out", str(tmp_path / "out")]
-    assert CliRunner().invoke(main, [*command, "--game", str(tmp_path / "game.toml")]).exit_code == 0
+    succeed(*command, "--game", tmp_path / "game.toml")
     assert rpslab.load_study(tmp_path / "out/study.toml").game == Game(payoffs)
     with pytest.raises(rpslab.InputError, match=r"no column `a`.*\[game\]"):
         rpslab.load_study(tmp_path / "out/sessions.csv")
 
-    assert CliRunner().invoke(main, command).exit_code == 0
+    succeed(*command)
     assert not (tmp_path / "out/study.toml").exists()
     assert rpslab.load_study(tmp_path / "out/sessions.csv").game == Game.rps(2)
 

@@ -10,8 +10,7 @@ from rpslab.errors import InputError
 from rpslab.sessions.draft import draft_study
 from rpslab.sessions.load import load_study
 from tests.sessions.layouts.test_bot_rows import ROWS
-from tests.sessions.layouts.test_wide import by_round
-from tests.sessions.matches import FIRST, NAMES, SECOND, assert_pairs, assert_solo, solo
+from tests.sessions.matches import FIRST, NAMES, SECOND, assert_pairs, assert_solo, by_round, solo
 
 CODES = {"1": "rock", "2": "paper", "3": "scissors"}
 

@@ -1,8 +1,7 @@
 import numpy as np
-import pandas as pd
 import pytest
 
-from tests.sessions.matches import FIRST, NAMES, SECOND, TIMES, assert_pairs, assert_solo, solo
+from tests.sessions.matches import FIRST, NAMES, SECOND, TIMES, assert_pairs, assert_solo, by_round, solo
 
 BOTH = solo().rename(
     columns={"choice": "P1 move", "opponent_choice": "P2 move", "response_ms": "p1_rt", "outcome": "result"}
@@ -10,11 +9,6 @@ BOTH = solo().rename(
 BOTH = BOTH.drop(columns="subject").assign(p2_rt=BOTH["p1_rt"] + 1000, p1_age=20, p2_age=30)
 MOVES = "[columns]\nchoice = '{player}_move'\n"
 PEOPLE = "players = ['p1', 'p2']\n"
-
-
-def by_round(**families):
-    columns = {name.format(n + 1): values[:, n] for name, values in families.items() for n in range(5)}
-    return pd.DataFrame(columns)
 
 
 ROUNDS = by_round(**{"R{:02}": NAMES[FIRST], "cpu.{}": NAMES[SECOND], "rt{}": TIMES})

@@ -6,7 +6,7 @@ States may be padded with zeros past the game's actions.
 """
 
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import combinations
 from math import lcm, lgamma
 from typing import NamedTuple
@@ -76,8 +76,12 @@ def all_states(players: int, actions: int = 3) -> NDArray:
 
 def mode(states: NDArray) -> NDArray:
     """The most played strategy, missing in a tie."""
-    unique = (states == states.max(axis=-1, keepdims=True)).sum(axis=-1) == 1
-    return np.where(unique, states.argmax(axis=-1), MISSING).astype(np.int8)
+    # An action at a time, since NumPy is slow along a short last axis.
+    counts = np.moveaxis(states, -1, 0)
+    most = reduce(np.maximum, counts)
+    on_top = [(count == most).astype(np.int8) for count in counts]
+    action = sum(k * each for k, each in enumerate(on_top))
+    return np.where(sum(on_top) == 1, action, np.int8(MISSING))
 
 
 def _unpadded(states: NDArray, centre: Centre) -> NDArray:
@@ -105,9 +109,10 @@ def l2_distance(states: NDArray, game: Game | None = None) -> NDArray:
 
 def smallest_l1(players: ArrayLike, game: Game | None = None) -> NDArray:
     """The L1 of the nearest state that so many players can form: the centre, with its largest fractions rounded up."""
-    fractions = np.sort(centre_of(game).counts(players) % 1, axis=-1)[..., ::-1]
+    sizes, places = np.unique(players, return_inverse=True)
+    fractions = np.sort(centre_of(game).counts(sizes) % 1, axis=-1)[..., ::-1]
     rounded_down = np.arange(fractions.shape[-1]) >= np.rint(fractions.sum(axis=-1, keepdims=True))
-    return (fractions * rounded_down).sum(axis=-1)
+    return (fractions * rounded_down).sum(axis=-1)[places.reshape(np.shape(players))]
 
 
 def nash_probability(states: NDArray, game: Game | None = None) -> NDArray:

@@ -152,9 +152,11 @@ def _level_monotonicity(counts: PlayCounts) -> Regression:
 
 def by_levels(values: NDArray, states: NDArray) -> NDArray:
     """Values by strategy, from the second period on, turned into values by level; NaN after a tied mode."""
-    last = mode(states[..., :-1, :])[..., None]
-    turned = np.take_along_axis(values[..., 1:, :], (last + np.arange(3, dtype=np.int8)) % 3, axis=-1)
-    return np.where(last >= 0, turned, np.nan)
+    last, later = mode(states[..., :-1, :]), values[..., 1:, :]
+    # Each level's action, by the mode. A tie, at -1, has the last row.
+    actions = np.array([[0, 1, 2], [1, 2, 0], [2, 0, 1], [0, 0, 0]]).take(last, axis=0)
+    turned = later.take(actions + 3 * np.arange(last.size).reshape(*last.shape, 1))
+    return turned + np.where(last >= 0, 0.0, np.nan)[..., None]
 
 
 def _choosing(chosen: NDArray, regressor: NDArray, actions: NDArray | None) -> Regression:

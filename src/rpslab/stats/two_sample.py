@@ -40,13 +40,14 @@ def rank_test(x: ArrayLike, y: ArrayLike) -> NDArray:
 
 
 def _on_ranks(x: ArrayLike, y: ArrayLike, **options: object) -> NDArray:
-    """If all values tie, p is 1."""
+    """If all values tie, p is 1. If one is NaN, so is p."""
     from scipy.stats import mannwhitneyu
 
     values = np.concatenate([x, y], axis=-1, dtype=float)
-    ranks = np.where(np.isnan(values), np.nan, midranks(values))
+    # A NaN would make SciPy take a whole batch one test at a time.
+    ranks = midranks(np.nan_to_num(values, posinf=np.inf, neginf=-np.inf))
     p = mannwhitneyu(*np.split(ranks, [np.shape(x)[-1]], axis=-1), axis=-1, **options).pvalue
-    return np.where(np.ptp(ranks, axis=-1) == 0, 1, p)[()]
+    return np.select([np.isnan(values).any(axis=-1), np.ptp(ranks, axis=-1) == 0], [np.nan, 1], p)[()]
 
 
 def welch(x: ArrayLike, y: ArrayLike) -> NDArray:

@@ -66,11 +66,11 @@ def load_players(study: str) -> Study:
     return _noted(learner_sessions())
 
 
-def load_people() -> dict[str, Study]:
-    """Whichever public data sets have been prepared, by name."""
+def load_people(*only: str) -> dict[str, Study]:
+    """Whichever public data sets have been prepared, by name: all of them, or `only` these."""
     from rpslab.sessions.locate import prepared_public_studies
 
-    return {name: load_sessions(name) for name in prepared_public_studies()}
+    return {name: load_sessions(name) for name in prepared_public_studies() if not only or name in only}
 
 
 def load_moments(study: str) -> "list[Sample]":

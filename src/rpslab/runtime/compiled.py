@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 from rpslab.paths import cache_folder
 from rpslab.runtime.source_hash import source_hash
@@ -22,3 +23,8 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
             config.CACHE_DIR = users_folder
 
     return compile_lazily
+
+
+#: For a function that only kernels call, and that allocates nothing. It is compiled once, whatever constants it is
+#: given, with no entry from Python. It is then written into its callers, since a call would copy each array's header.
+kernel_part = register_jitable(_nrt=False, error_model="numpy", forceinline=True)

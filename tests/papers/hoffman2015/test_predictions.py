@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from rpslab.errors import InputError
@@ -81,7 +82,7 @@ def test_no_proof_faults_sessions_that_no_model_would_play():
     moves = random.random(shape) < 10 ** random.uniform(-2, 0, (24, 6, 1, 1))
     last_move = np.maximum.accumulate(moves * np.arange(100), axis=-1)
     numbers = numbers_of(np.take_along_axis(choices, last_move[..., None], axis=-2))
-    assert not broken(*(transcribe({id: numbers[id][k] for id in READ}, READ) for k in range(24)))
+    assert not broken(*transcribe(pd.DataFrame(numbers), READ))
 
 
 def test_a_lost_sign_is_unexpected_but_not_impossible(calibration):

@@ -14,7 +14,7 @@ from rpslab.papers.hoffman2015.search import search, stages
 from rpslab.papers.hoffman2015.search.aims import ALL, count_blocks
 from rpslab.papers.hoffman2015.search.annealing import REARRANGE, SWITCH, anneal
 from rpslab.papers.hoffman2015.search.approximations import packed
-from rpslab.papers.hoffman2015.search.sums import COLUMNS, S2_1, numbered, sums_of, tables_for
+from rpslab.papers.hoffman2015.search.sums import S2_1, numbered, sums_of, tables_for
 from rpslab.papers.hoffman2015.stand_in import stand_in
 from rpslab.papers.hoffman2015.transcript import READINGS, ranges, transcript
 
@@ -100,10 +100,9 @@ def test_the_sums_that_are_kept_up_to_date_are_those_of_the_changed_sessions(kin
     tables, states = tables_for([2.0] * ALL.size), numbered(choices)
     blocks = packed(list(count_blocks()), ALL.size)
     blocks.high[:] = -1e6  # never met, and all sessions cost the same, so that changes are taken freely
-    sums, size = sums_of(tables, choices), len(blocks.low)
-    work = np.zeros(blocks.low.shape), np.zeros(size), np.zeros(size), np.zeros(COLUMNS)
+    sums = sums_of(tables, choices)
     origins, draws = (states.copy(), choices), random.random((3000, 5))
-    anneal((sums, states, choices), origins, tables, blocks, draws, (1.0, 1.0, 0.5, kind), work)
+    anneal((sums, states, choices), origins, tables, blocks, draws, (1.0, 1.0, 0.5, kind))
     assert (states != origins[0]).mean() > 0.1
     changed = np.array([[np.repeat(range(3), n) for n in own] for own in tables.counts[states]], np.int8)
     assert sums[:, :S2_1] == pytest.approx(sums_of(tables, changed)[:, :S2_1], abs=1e-6)

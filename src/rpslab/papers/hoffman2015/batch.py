@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from rpslab.papers.hoffman2015.transcript import Transcript, printed_range
@@ -26,10 +27,10 @@ class Batch:
 def as_batch(papers: Sequence[Transcript], ids: Sequence[str]) -> Batch:
     batch = Batch({}, {}, {})
     for id in ids:
-        is_stars = id.endswith("-stars")
-        low, high = np.array(
-            [printed_range(cells[id], is_stars) if id in cells else (np.nan, np.nan) for cells in papers]
-        ).T
+        places, texts = pd.factorize(np.array([cells.get(id) for cells in papers], object))
+        # An absent cell has the place -1.
+        ends = [*(printed_range(text, id.endswith("-stars")) for text in texts), (np.nan, np.nan)]
+        low, high = np.array(ends)[places].T
         batch.unreadable[id] = np.isinf(low)
         low = np.where(np.isinf(low), np.nan, low)
         batch.value[id], batch.half[id] = np.round((low + high) / 2, 12), (high - low) / 2

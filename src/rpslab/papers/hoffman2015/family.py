@@ -50,16 +50,17 @@ class LevelResponder(Responder):
 
 
 @cache
-def _settings() -> list[Setting]:
-    """The two models above come several times, since they cover the most ground."""
+def _settings(a: float) -> list[tuple[Setting, list[Parameter | Shares]]]:
+    """With their parameters. The two models above come several times, since they cover the most ground."""
     models: list[Any] = [*PAPER_MODELS, "ewa", "nash+repeat+logit", Responder, LevelResponder]
-    *others, responder, by_level = (Setting(model, None, PLAYERS, PERIODS) for model in models)
+    settings = (Setting(model, a, PLAYERS, PERIODS) for model in models)
+    *others, responder, by_level = ((setting, setting.parameters) for setting in settings)
     return [*others, *[responder, by_level] * 4]
 
 
-def random_setting(a: float, random: np.random.Generator) -> Setting:
-    """One of the models, with each parameter drawn evenly from its typical range."""
-    setting = _settings()[random.integers(len(_settings()))].replace(a=a)
+def random_rule(a: float, random: np.random.Generator) -> tuple[Setting, dict[str, Any]]:
+    """One of the models, and a value for each parameter, drawn evenly from its typical range."""
+    setting, parameters = _settings(a)[random.integers(len(_settings(a)))]
 
     def drawn(parameter: Parameter | Shares) -> Any:
         if isinstance(parameter, Shares):
@@ -67,4 +68,9 @@ def random_setting(a: float, random: np.random.Generator) -> Setting:
         low, high = parameter.typical
         return low * (high / low) ** random.random() if parameter.log else random.uniform(low, high)
 
-    return setting.replace(**{parameter.name: drawn(parameter) for parameter in setting.parameters})
+    return setting, {parameter.name: drawn(parameter) for parameter in parameters}
+
+
+def random_setting(a: float, random: np.random.Generator) -> Setting:
+    setting, values = random_rule(a, random)
+    return setting.replace(**values)

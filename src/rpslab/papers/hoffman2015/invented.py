@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from rpslab.models.simulate import simulate_choices
 from rpslab.papers.hoffman2015.design import SESSIONS, TREATMENTS
-from rpslab.papers.hoffman2015.family import random_setting
-from rpslab.papers.hoffman2015.numbers import numbers_of
+from rpslab.papers.hoffman2015.family import random_rule
+from rpslab.papers.hoffman2015.numbers import distances_of, numbers_of
 from rpslab.papers.hoffman2015.transcript import Transcript, transcribe
-from rpslab.states import count_choices, l1_distance
+from rpslab.states import count_choices
 
 #: Who plays. The calibration sees only the first. The last is every model, however far its groups stray.
 Players = Literal["family", "held-out", "unrestricted"]
@@ -34,8 +34,7 @@ def invent(studies: int, players: Players, like: Transcript, random: np.random.G
         choices = np.stack([_treatments(size, a, players, random) for _, a in TREATMENTS], axis=1)
         parts.append(pd.DataFrame(numbers_of(choices), dtype=float)[list(like)])
     numbers = pd.concat(parts, ignore_index=True)
-    rows = (dict(zip(like, row, strict=True)) for row in numbers.to_numpy().tolist())
-    return Invented(numbers, [transcribe(row, like) for row in rows])
+    return Invented(numbers, transcribe(numbers, like))
 
 
 def _treatments(size: int, a: float, players: Players, random: np.random.Generator) -> NDArray:
@@ -49,9 +48,9 @@ def _treatments(size: int, a: float, players: Players, random: np.random.Generat
 
 def _sessions(a: float, players: Players, random: np.random.Generator) -> NDArray:
     while True:
-        setting = random_setting(a, random)
+        setting, values = random_rule(a, random)
         if players != "unrestricted" and (setting.model in HELD_OUT) != (players == "held-out"):
             continue
-        choices = simulate_choices(setting, SESSIONS, int(random.integers(2**32)))
-        if players == "unrestricted" or l1_distance(count_choices(choices)).mean(axis=-1).max() < FURTHEST:
+        choices = simulate_choices(setting.replace(**values), SESSIONS, int(random.integers(2**32)))
+        if players == "unrestricted" or distances_of(count_choices(choices)).mean(axis=-1).max() < FURTHEST:
             return choices

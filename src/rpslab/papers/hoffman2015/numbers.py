@@ -3,6 +3,8 @@
 The keys are the scorecard's ids. An id that ends in `-stars` holds the p-value behind the stars.
 """
 
+from collections.abc import Container
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -12,7 +14,15 @@ from rpslab.analysis.nash import METRICS
 from rpslab.analysis.population.distances import after_centre, last_half
 from rpslab.analysis.population.play_counts import PlayCounts, count_play
 from rpslab.analysis.regressions import STATA_ROWS, TERMS, Regression, Row, joined, regression
-from rpslab.papers.hoffman2015.design import FEEDBACKS, POINTS_PER_DOLLAR, SESSIONS, TREATMENTS, WIN_PAYOFFS
+from rpslab.papers.hoffman2015.design import (
+    FEEDBACKS,
+    PLAYERS,
+    POINTS_PER_DOLLAR,
+    SESSIONS,
+    TREATMENTS,
+    WIN_PAYOFFS,
+)
+from rpslab.states import all_states
 from rpslab.stats.two_sample import mann_whitney
 
 #: Each printed row, and the regression that gives it.
@@ -28,18 +38,34 @@ POOLED = {
 }
 
 
-def numbers_of(choices: NDArray) -> dict[str, NDArray]:
-    """From choices (..., treatment, session, period, player), with treatments in the order of `TREATMENTS`."""
+def numbers_of(choices: NDArray, tables: Container[str] = ("s1", *TERMS)) -> dict[str, NDArray]:
+    """From choices (..., treatment, session, period, player), with treatments in the order of `TREATMENTS`.
+
+    `tables` picks some of "s1" to "s4". Table S1 comes with the figures, and the others with their pooled estimates.
+    """
     counts = {each: count_play(choices[..., k, :, :, :], each[1]) for k, each in enumerate(TREATMENTS)}
     earned = np.mean([each.average.sum(axis=-1).mean(axis=-1) for each in counts.values()], axis=0)
     with np.errstate(invalid="ignore"):
-        return {"earnings": earned / POINTS_PER_DOLLAR} | _distances(counts) | _regressions(counts)
+        numbers = _distances(counts) if "s1" in tables else {}
+        return {"earnings": earned / POINTS_PER_DOLLAR} | numbers | _regressions(counts, tables)
+
+
+def distances_of(states: NDArray, metric: str = "l1") -> NDArray:
+    """Looked up, since the paper's groups have so few states."""
+    return _by_rock_and_paper(metric)[states[..., 0], states[..., 1]]
+
+
+@cache
+def _by_rock_and_paper(metric: str) -> NDArray:
+    states, table = all_states(PLAYERS), np.full((PLAYERS + 1, PLAYERS + 1), np.nan)
+    table[states[:, 0], states[:, 1]] = METRICS[metric](states)
+    return table
 
 
 def _distances(counts: dict[tuple[str, float], PlayCounts]) -> dict[str, NDArray]:
     numbers: dict[str, NDArray] = {}
-    for ((feedback, a), each), (metric, distance) in product(counts.items(), METRICS.items()):
-        means = distance(each.states).mean(axis=-1)
+    for ((feedback, a), each), metric in product(counts.items(), METRICS):
+        means = distances_of(each.states, metric).mean(axis=-1)
         cells = {str(session + 1): means[..., session] for session in range(SESSIONS)} | {
             "all": means.mean(axis=-1)
         }
@@ -50,7 +76,7 @@ def _distances(counts: dict[tuple[str, float], PlayCounts]) -> dict[str, NDArray
         means = {}
         for (feedback, a), each in counts.items():
             kept = periods(each.states)
-            totals, lengths = (METRICS["l1"](each.states) * kept).sum(axis=-1), kept.sum(axis=-1)
+            totals, lengths = (distances_of(each.states) * kept).sum(axis=-1), kept.sum(axis=-1)
             numbers[f"figure-{figure}-{feedback}-{a:g}"] = totals.sum(axis=-1) / lengths.sum(axis=-1)
             numbers.setdefault(f"figure-{figure}-periods", lengths.sum(axis=-1))
             means[feedback, a] = totals / lengths
@@ -74,15 +100,18 @@ def _rank_test(x: NDArray, y: NDArray) -> NDArray:
     return p
 
 
-def _regressions(counts: dict[tuple[str, float], PlayCounts]) -> dict[str, NDArray]:
+def _regressions(counts: dict[tuple[str, float], PlayCounts], tables: Container[str]) -> dict[str, NDArray]:
+    rows = {row: computed for row, computed in PRINTED_ROWS.items() if row[0] in tables}
     numbers, data = dict[str, NDArray](), dict[tuple[Row, str, float], Regression]()
-    for ((feedback, a), each), ((table, row), computed) in product(counts.items(), PRINTED_ROWS.items()):
+    for ((feedback, a), each), ((table, row), computed) in product(counts.items(), rows.items()):
         data[(table, row), feedback, a] = regression(each, computed)
         fit, cell = data[(table, row), feedback, a].fit(), f"table-{table}-{row}-{feedback}-{a:g}"
         for k, term in enumerate(TERMS[table]):
             numbers |= {f"{cell}-{term}": fit.estimate[..., k], f"{cell}-{term}-stars": fit.p[..., k]}
         numbers |= {f"{cell}-n": fit.n} | ({f"{cell}-r2": fit.r2} if table == "s4" else {})
     for name, (printed_row, feedback, payoffs) in POOLED.items():
+        if printed_row not in rows:
+            continue
         fit = joined([data[printed_row, feedback, a] for a in payoffs]).fit()
         estimate = fit.estimate[..., 0]
         numbers |= {

@@ -171,4 +171,4 @@ def _from_scale(id: str, values: NDArray) -> NDArray:
 
 
 def _stars(p: float) -> float:
-    return np.nan if np.isnan(p) else sum(p < level for level in printed.STAR_LEVELS.values())
+    return np.nan if np.isnan(p) else printed.count_stars(p)

@@ -1,5 +1,9 @@
 """The numbers that Hoffman et al. (2015) print, from `data/hoffman2015`."""
 
+from functools import cache
+from io import BytesIO
+from typing import Any
+
 import pandas as pd
 
 from rpslab.paths import DATA
@@ -11,11 +15,23 @@ DAMAGED_CELL, DAMAGED_CELL_READING = ".03.7", ".0337"
 DECIMALS = {"l1": 2, "l2": 3, "likelihood": 4}
 #: A coefficient with this many stars has a p-value below the level.
 STAR_LEVELS = {3: 0.01, 2: 0.05, 1: 0.10}
+#: The p-value of a coefficient with k stars is between entries k + 1 and k.
+STAR_LIMITS = (1.0, *(STAR_LEVELS[stars] for stars in (1, 2, 3)), 0.0)
+
+
+def count_stars(p: Any) -> Any:
+    """How many stars a p-value gets, or each of an array of them."""
+    return sum(p < level for level in STAR_LEVELS.values())
 
 
 def as_printed(name: str) -> pd.DataFrame:
     """One of the files, with every printed value as text."""
-    table = pd.read_csv(DATA / "hoffman2015" / f"{name}.csv", dtype=str, keep_default_na=False)
+    return _parsed((DATA / "hoffman2015" / f"{name}.csv").read_bytes()).copy()
+
+
+@cache
+def _parsed(content: bytes) -> pd.DataFrame:
+    table = pd.read_csv(BytesIO(content), dtype=str, keep_default_na=False)
     return table.astype({key: kind for key, kind in {"a": float, "row": int}.items() if key in table})
 
 

@@ -41,7 +41,7 @@ def beside_printed(table: str, results: pd.DataFrame) -> pd.DataFrame:
 
 
 def stars(p: float) -> str:
-    return "*" * sum(p < level for level in printed.STAR_LEVELS.values())
+    return "*" * printed.count_stars(p)
 
 
 def _number(cell: Any, what: str, value: float, basis: Basis, **options: Any) -> Check:

@@ -36,11 +36,8 @@ def _digit(last: bool) -> Slip:
             digits = [spot for spot, letter in enumerate(text) if letter.isdigit()]
             if spots := digits[-1:] if last else digits[:-1]:
                 spot = spots[random.integers(len(spots))]
-                return {
-                    ids[
-                        k
-                    ]: f"{text[:spot]}{(int(text[spot]) + random.integers(1, 10)) % 10}{text[spot + 1 :]}"
-                }
+                other = (int(text[spot]) + random.integers(1, 10)) % 10
+                return {ids[k]: f"{text[:spot]}{other}{text[spot + 1 :]}"}
         return {}
 
     return slip

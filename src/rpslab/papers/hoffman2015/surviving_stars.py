@@ -23,7 +23,7 @@ POOLED_LINES = {
 def surviving_stars() -> pd.DataFrame:
     """Each printed coefficient, with the range of its p-value against t(G - 1) and its `fate` at 5%."""
     cells = printed.regressions()
-    limits = np.array([1.0, *(printed.STAR_LEVELS[stars] for stars in (1, 2, 3)), 0.0])
+    limits = np.array(printed.STAR_LIMITS)
     cells = cells.assign(
         sessions=printed.design()[0], least=limits[cells["stars"] + 1], most=limits[cells["stars"]]
     )

@@ -1,10 +1,11 @@
 """A *transcript*: the numbers of `numbers_of` as a paper prints them, by id. It may be an invented paper."""
 
-from collections.abc import Mapping
 from functools import cache
-from math import inf, isnan
+from math import inf
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rpslab.papers.hoffman2015 import printed
 from rpslab.papers.hoffman2015.design import WIN_PAYOFFS
@@ -43,19 +44,22 @@ def transcript() -> Transcript:
     }
 
 
-def transcribe(numbers: Mapping[str, float], like: Transcript) -> Transcript:
-    """One study's numbers, each rounded as its cell is in another transcript. What has no value is left out."""
-    cells = {}
-    for id, text in like.items():
-        if isnan(value := float(numbers[id])):
-            continue
-        if id.endswith("-stars"):
-            cells[id] = "*" * sum(value < level for level in printed.STAR_LEVELS.values())
-        elif is_p_value(id) and value < 0.0005:
-            cells[id] = "<.001"
-        else:
-            cells[id] = f"{value:.{len(text.partition('.')[2])}f}"
-    return cells
+def transcribe(numbers: pd.DataFrame, like: Transcript) -> list[Transcript]:
+    """Each row's numbers, rounded as their cells are in another transcript. What has no value is left out."""
+    columns = [_as_cells(id, numbers[id].to_numpy(float), text) for id, text in like.items()]
+    papers = [dict(zip(like, row, strict=True)) for row in zip(*columns, strict=True)]
+    ids = list(like)
+    for paper, column in np.argwhere(numbers[ids].isna()):
+        del papers[paper][ids[column]]
+    return papers
+
+
+def _as_cells(id: str, values: NDArray, like: str) -> list[str]:
+    if id.endswith("-stars"):
+        return ["*" * count for count in printed.count_stars(values).tolist()]
+    form = f".{len(like.partition('.')[2])}f"
+    least = 0.0005 if is_p_value(id) else -inf
+    return ["<.001" if value < least else format(value, form) for value in values.tolist()]
 
 
 def is_p_value(id: str) -> bool:
@@ -72,8 +76,7 @@ def ranges(cells: Transcript) -> pd.DataFrame:
 def printed_range(text: str, is_stars: bool) -> tuple[float, float]:
     """Stars give a range of p-values. Text that is no number rules nothing out."""
     if is_stars:
-        levels = [1.0, *(printed.STAR_LEVELS[stars] for stars in (1, 2, 3)), 0.0]
-        return levels[len(text) + 1], levels[len(text)]
+        return printed.STAR_LIMITS[len(text) + 1], printed.STAR_LIMITS[len(text)]
     if text.startswith("<"):
         return 0.0, float(text[1:])
     try:

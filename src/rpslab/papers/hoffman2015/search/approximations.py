@@ -13,7 +13,7 @@ from scipy.special import ndtri, stdtrit
 from rpslab.papers.hoffman2015.design import PERIODS, POINTS_PER_DOLLAR, SESSIONS
 from rpslab.papers.hoffman2015.search.sums import SAME
 from rpslab.papers.hoffman2015.transcript import is_p_value
-from rpslab.runtime.compiled import kernel
+from rpslab.runtime.compiled import kernel, kernel_part
 
 # Kinds of block, and the values of each.
 MEAN = 0  # a column over another, and the other
@@ -39,7 +39,7 @@ class Blocks(NamedTuple):
     #: (block, 4): the kind, two columns, and how many sessions
     recipes: NDArray
     sessions: NDArray
-    #: (session, place): the blocks that each session enters, cheapest first, then -1
+    #: (session, place): how many blocks each session enters, and then those, cheapest first
     entered: NDArray
     #: (block, value): a miss costs its distance from the range times the weight
     low: NDArray
@@ -49,10 +49,10 @@ class Blocks(NamedTuple):
 
 def packed(blocks: list[Block], sessions: int) -> Blocks:
     """With no value bounded yet."""
-    recipes = np.array([(block.kind, *block.columns, len(block.sessions)) for block in blocks])
-    members = np.array([np.resize(block.sessions, sessions) for block in blocks])
-    entered = [[b for b, block in enumerate(blocks) if each in block.sessions] for each in range(sessions)]
-    padded = np.array([own + [-1] * (max(map(len, entered)) - len(own)) for own in entered])
+    recipes = np.array([(block.kind, *block.columns, len(block.sessions)) for block in blocks], np.uint8)
+    members = np.array([np.resize(block.sessions, sessions) for block in blocks], np.uint8)
+    entered = [np.flatnonzero((members == each).any(axis=1)) for each in range(sessions)]
+    padded = np.array([np.resize([len(own), *own], len(blocks) + 1) for own in entered], np.uint16)
     anything = np.full((len(blocks), VALUES), np.inf)
     return Blocks(recipes, members, padded, -anything, anything, np.zeros_like(anything))
 
@@ -60,8 +60,7 @@ def packed(blocks: list[Block], sessions: int) -> Blocks:
 def approximate(sums: NDArray, blocks: Blocks) -> NDArray:
     """(block, value)"""
     values = np.zeros(blocks.low.shape)
-    for block in range(len(values)):
-        measure(sums, blocks.recipes, blocks.sessions, block, values)
+    _measure_all(sums, blocks.recipes, blocks.sessions, values)
     return values
 
 
@@ -75,6 +74,12 @@ def on_scale(id: str, values: NDArray) -> NDArray:
 
 
 @kernel(_nrt=False)
+def _measure_all(sums: NDArray, recipes: NDArray, sessions: NDArray, values: NDArray) -> None:
+    for block in range(len(values)):
+        measure(sums, recipes, sessions, block, values)
+
+
+@kernel_part
 def measure(sums: NDArray, recipes: NDArray, sessions: NDArray, block: int, values: NDArray) -> None:
     """Writes a block's values into `values[block]`."""
     kind, first, second, count = recipes[block, 0], recipes[block, 1], recipes[block, 2], recipes[block, 3]
@@ -85,12 +90,12 @@ def measure(sums: NDArray, recipes: NDArray, sessions: NDArray, block: int, valu
             if sums[one, second] > 0 and 2 * i >= count:
                 right += 1
             elif sums[one, second] > 0:
-                left += 1
+                left, mean = left + 1, sums[one, first] / sums[one, second]
                 for j in range(count // 2, count):
                     other = sessions[block, j]
                     if sums[other, second] > 0:
-                        gap = sums[one, first] / sums[one, second] - sums[other, first] / sums[other, second]
-                        pairs, ahead = pairs + 1, ahead + min(max(gap / (2 * RANK_WIDTH), -0.5), 0.5)
+                        gap = mean - sums[other, first] / sums[other, second]
+                        pairs, ahead = pairs + 1, ahead + min(max(gap * (0.5 / RANK_WIDTH), -0.5), 0.5)
         values[block, 0] = abs(ahead) / np.sqrt(pairs * (left + right + 1) / 12 + SAME)
         return
     s0 = s1 = s2 = s3 = s4 = 0.0

@@ -13,7 +13,7 @@ from rpslab.papers.hoffman2015.search.aims import ALL, aims_for, count_blocks, r
 from rpslab.papers.hoffman2015.search.annealing import EXCHANGE, REARRANGE, SWITCH, anneal
 from rpslab.papers.hoffman2015.search.approximations import MEAN, Block, Blocks, approximate, on_scale, packed
 from rpslab.papers.hoffman2015.search.starting_play import nearest_play
-from rpslab.papers.hoffman2015.search.sums import COLUMNS, SAME, Tables, numbered, sums_of, tables_for
+from rpslab.papers.hoffman2015.search.sums import SAME, Tables, numbered, sums_of, tables_for
 from rpslab.papers.hoffman2015.transcript import Transcript, ranges
 from rpslab.runtime.cache import cached
 from rpslab.states import count_choices
@@ -29,6 +29,8 @@ OPEN_WIDTH = 0.2
 #: A number that is still missed after a pass weighs so many times more in the next.
 INSISTENCE = 1.4
 TRIAL_CHANGES = 12
+#: The tables that the counts decide.
+BY_COUNTS = ("s1", "s3", "s4")
 
 
 class Found(NamedTuple):
@@ -46,10 +48,10 @@ def search(cells: Transcript, seed: int) -> Found:
     start = nearest_play(printed.mean(axis=1), random)
     tables = tables_for([a for _, a in TREATMENTS for _ in range(SESSIONS)])
     stages, counts = _Stages(aims_for(printed), start, tables, random), list(count_blocks())
-    choices = stages.meet(start, counts, SWITCH, ROUGH_PASSES)
-    choices = stages.meet(choices, unordered(counts), SWITCH, MOST_PASSES)
-    choices = stages.meet(choices, counts, REARRANGE, MOST_PASSES)
-    choices = stages.meet(choices, list(regression_blocks("s2")), EXCHANGE, MOST_PASSES)
+    choices = stages.meet(start, counts, SWITCH, ROUGH_PASSES, BY_COUNTS)
+    choices = stages.meet(choices, unordered(counts), SWITCH, MOST_PASSES, ())
+    choices = stages.meet(choices, counts, REARRANGE, MOST_PASSES, BY_COUNTS)
+    choices = stages.meet(choices, list(regression_blocks("s2")), EXCHANGE, MOST_PASSES, ("s2",))
     found = pd.Series(numbers_of(choices.reshape(SHAPE)), dtype=float)[printed.index]
     missed = printed.index[~found.between(printed["low"], printed["high"])]
     return Found(choices.reshape(SHAPE), start.reshape(SHAPE), list(missed))
@@ -63,8 +65,13 @@ class _Stages:
     tables: Tables
     random: np.random.Generator
 
-    def meet(self, choices: NDArray, blocks: list[Block], kind: int, passes: int) -> NDArray:
-        """Changes of one kind, until the blocks' numbers are met. If the passes run out, the best pass counts."""
+    def meet(
+        self, choices: NDArray, blocks: list[Block], kind: int, passes: int, checked: tuple[str, ...]
+    ) -> NDArray:
+        """Changes of one kind, until the blocks' numbers are met. If the passes run out, the best pass counts.
+
+        The estimators of the `checked` tables correct the approximations. The sums give the other numbers exactly.
+        """
         places = {
             id: (b, k)
             for b, block in enumerate(blocks)
@@ -78,12 +85,12 @@ class _Stages:
         width = np.where(np.isfinite(high - low), high - low, OPEN_WIDTH)
         inset = np.where([blocks[b].kind == MEAN for b in spots[0]], SAME, MARGIN * width)
         bounded, insistence = packed(blocks, ALL.size), np.ones(len(places))
-        work = np.zeros(bounded.low.shape), np.zeros(len(blocks)), np.zeros(len(blocks)), np.zeros(COLUMNS)
         origins, heat = (numbered(self.start), self.start), (HOTTEST, COLDEST, PRICE, kind)
         states, best, fewest = numbered(choices), choices, np.inf
         for _ in range(passes + 1):
             choices = choices.copy() if kind == EXCHANGE else self._choices_for(states)
-            sums, numbers = sums_of(self.tables, choices), numbers_of(choices.reshape(SHAPE))
+            sums = sums_of(self.tables, choices)
+            numbers = numbers_of(choices.reshape(SHAPE), checked) if checked else {}
             quick = dict(zip(places, approximate(sums, bounded)[spots], strict=True))
             exact = np.array([on_scale(id, numbers[id]) if id in numbers else quick[id] for id in places])
             missed = ~((low < exact) & (exact < high))
@@ -98,7 +105,7 @@ class _Stages:
             bounded.low[spots], bounded.high[spots] = low + inset - error, high - inset - error
             bounded.weight[spots] = insistence / self._steps(choices, bounded, kind)[spots]
             draws = self.random.random((TRIES_A_PASS, 5))
-            anneal((sums, states, choices), origins, self.tables, bounded, draws, heat, work)
+            anneal((sums, states, choices), origins, self.tables, bounded, draws, heat)
         return best
 
     def _steps(self, choices: NDArray, blocks: Blocks, kind: int) -> NDArray:

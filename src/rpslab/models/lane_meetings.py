@@ -156,7 +156,10 @@ class Mode:
     def by_action(self, counts: list[Value]) -> list[Value]:
         for last, count in zip(self.last, counts, strict=True):
             last.value = count
-        return [self._turned([counts[k - mode] for mode in range(3)]) for k in range(3)]
+        return self.of_actions(counts)
+
+    def of_actions(self, by_level: list[Value]) -> list[Value]:
+        return [self._turned([by_level[k - mode] for mode in range(3)]) for k in range(3)]
 
     def by_level(self, matrix: list[list[Value]]) -> list[list[Value]]:
         return [

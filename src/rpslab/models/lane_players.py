@@ -19,7 +19,10 @@ from rpslab.runtime.tape import evaluate
 class Players:
     """The players who follow one model. State that is the same for all of them is kept only once."""
 
-    def __init__(self, kernel: Kernel, record: Record, sound: Any, after: "Players | None" = None) -> None:
+    def __init__(
+        self, kernel: Kernel, record: Record, sound: Any, skipped: Value, after: "Players | None" = None
+    ) -> None:
+        """The values of the parameters come after those of other variants, which are `skipped`."""
         self.kernel, self.record, self.sound, self.size = kernel, record, sound, len(record.weights)
         self.players, self.memory = kernel.integer("players"), kernel.rows("memory")
         self.picks = Picks(kernel, self.size, after is not None)
@@ -36,7 +39,7 @@ class Players:
 
         first = after.numbers_taken if after else self.size * (self.size + 2)
         self.numbers_taken: int = first + len(record.flat(record.checked({})))
-        offsets = {"matrix": 0, "equilibrium": self.size**2, "parameter": first}
+        offsets: dict[str, Any] = {"matrix": 0, "equilibrium": self.size**2, "parameter": skipped + first}
         self.fixed = {
             step[1:]: kernel.scalars("numbers")[offsets[step[1]] + step[2]]
             for step in record.steps

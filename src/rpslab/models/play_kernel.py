@@ -5,9 +5,9 @@ arguments, so one kernel serves a whole sweep. An *option* is an action or, for 
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,16 +19,18 @@ from rpslab.models.matching import Matching
 from rpslab.models.record import Record
 from rpslab.models.setting import Setting
 from rpslab.runtime.lane_maths import Generator
-from rpslab.runtime.lanes import Kernel, Value, aligned_rows, compiled_once, where
+from rpslab.runtime.lanes import Kernel, Value, aligned_rows, compiled_once, minimum, where
 
 #: One uint32 holds a mask's bits.
 LANES = 32
+#: Players in one word of a roster.
+WORD = 32
 # Ties of the mode have a generator of their own, so that following the mode does not change a run.
 SEED_ROWS = 8
 ARGUMENTS = {
-    **dict.fromkeys(("batches", "runs", "rounds", "players"), int),
+    **dict.fromkeys(("batches", "variants", "stride", "runs", "rounds", "players"), int),
     **dict.fromkeys(("numbers", "memory"), np.float32),
-    **dict.fromkeys(("seeds", "picks", "sound"), np.uint32),
+    **dict.fromkeys(("seeds", "picks", "sound", "rosters"), np.uint32),
     **dict.fromkeys(("choices", "opponents", "script"), np.int8),
     "totals": np.float64,
 }
@@ -54,6 +56,7 @@ class _Shape(NamedTuple):
     follows_mode: bool
     tallies: bool
     records: bool
+    lists: bool
     #: An integer dtype that can count the players.
     whole: type
     #: The computer's actions are given.
@@ -70,15 +73,21 @@ def play(
     choices: NDArray[np.int8] | None = None,
     opponents: NDArray[np.int8] | None = None,
     script: NDArray[np.int8] | None = None,
+    rosters: NDArray[np.uint32] | None = None,
+    variants: Sequence[Mapping[str, Any]] = ({},),
 ) -> Totals:
     """Play `runs`, which starts at a multiple of `LANES`. A run depends on the seed and its own number alone.
 
     Distances are from the shares `centre`. `choices`, a contiguous (run, round, player) array, is filled if
     given, and so is `opponents` unless they play the field. A `script` (round, player) takes the place of the bot.
+
+    `rosters` (variant, batch, round, word, action, lane) is filled with a bit for each player who chose the action,
+    which is far quicker to write and to count. Each of the `variants` changes some parameters of the
+    model, unchecked, and all get the same random numbers. The totals are those of the first.
     """
     game, size, batches = setting.game, setting.game.size, -(-len(runs) // LANES)
     rules = [rule for rule in (setting.rule, setting.bot) if rule]
-    levels, records = setting.rule.record.levels, choices is not None
+    levels, records, lists = setting.rule.record.levels, choices is not None, rosters is not None
     order = list(game.cycle or () if levels else range(size))
     centre = np.zeros(size) if centre is None else centre
     alike = game.rotates and np.ptp(centre) < 1e-12
@@ -86,9 +95,10 @@ def play(
         setting.rule.record,
         setting.bot.record if setting.bot and script is None else None,
         setting.matching,
-        levels and (tallies or records or not alike),
+        levels and (tallies or records or lists or not alike),
         tallies,
         records,
+        lists,
         np.int16 if setting.players <= np.iinfo(np.int16).max else np.int32,
         script is not None,
     )
@@ -100,16 +110,20 @@ def play(
     ]
     kernel, rows = _compiled(shape)
     stream = np.random.PCG64(seed).advance(runs.start * SEED_ROWS // 2)
-    totals, sound = np.empty((batches, size + 2 if tallies else 1, LANES)), np.empty(batches, np.uint32)
+    totals = np.empty((len(variants) * batches, size + 2 if tallies else 1, LANES))
+    sound = np.empty((len(variants), batches), np.uint32)
+    own = {name: [each.get(name, value) for each in variants] for name, value in setting.values.items()}
+    values = [setting.rule.record.flat(own).reshape(len(variants), -1)]
+    values += [np.tile(bot.record.flat(bot.values), (len(variants), 1)) for bot in rules[1:]]
     nowhere = np.empty(0, np.int8)
     kernel(
         batches=batches,
+        variants=len(variants),
+        stride=sum(each.shape[1] for each in values),
         runs=len(runs),
         rounds=setting.rounds,
         players=setting.players,
-        numbers=np.concatenate(
-            [*numbers, *(rule.record.flat(rule.values) for rule in rules)], dtype=np.float32
-        ),
+        numbers=np.concatenate([*numbers, np.hstack(values).ravel()], dtype=np.float32),
         memory=aligned_rows(setting.players * rows + 1, LANES, np.float32),
         seeds=stream.random_raw(batches * LANES * SEED_ROWS // 2).view(np.uint32),
         picks=np.empty(2 * setting.players * size, np.uint32),
@@ -117,14 +131,17 @@ def play(
         choices=nowhere if choices is None else choices,
         opponents=nowhere if opponents is None else opponents,
         script=nowhere if script is None else script,
+        rosters=np.empty(0, np.uint32) if rosters is None else rosters,
         totals=totals,
     )
-    if (sound != 2**LANES - 1).any():
-        raise setting.rule.record.unsound(setting.values, shape.bot)
+    for variant in (sound != 2**LANES - 1).nonzero()[0]:
+        raise setting.rule.record.unsound({**setting.values, **variants[variant]}, shape.bot)
     if order != sorted(order):
         for written in (choices, opponents):
             if written is not None:
                 written[:] = np.array(order, np.int8)[written]
+        if rosters is not None:
+            rosters[..., order, :] = rosters.copy()
     distance = totals[:, 0].ravel()[: len(runs)]
     if not tallies:
         return Totals(distance, None, None)
@@ -140,11 +157,14 @@ def _compiled(shape: _Shape) -> tuple[Callable[..., None], int]:
     matrix = [[numbers[row * size + column] for column in range(size)] for row in range(size)]
     centre = [numbers[size * size + size + k] for k in range(size)]
     sound = kernel.variable(kernel.vector(1, bool))
-    people = Players(kernel, shape.record, sound)
-    bots = Players(kernel, shape.bot, sound, after=people) if shape.bot else None
+    batches = kernel.integer("batches")
 
-    with kernel.loop(kernel.integer("batches")) as batch:
-        random, ties = (Generator(kernel, seeds, batch * SEED_ROWS + first) for first in (0, 4))
+    with kernel.loop(kernel.integer("variants") * batches) as batch:
+        variant = batch / batches
+        skipped, seeded = variant * kernel.integer("stride"), (batch - variant * batches) * SEED_ROWS
+        people = Players(kernel, shape.record, sound, skipped)
+        bots = Players(kernel, shape.bot, sound, skipped, after=people) if shape.bot else None
+        random, ties = (Generator(kernel, seeds, seeded + first) for first in (0, 4))
         sound.value = kernel.vector(1, bool)
         for side in filter(None, (people, bots)):
             side.start(random)
@@ -174,6 +194,8 @@ def _compiled(shape: _Shape) -> tuple[Callable[..., None], int]:
                 for name, picked in {"choices": people.picks, "opponents": met}.items():
                     if picked:
                         _write_down(kernel, name, picked, mode, spare, batch, period)
+            if shape.lists:
+                _list_players(kernel, people.picks, size, mode, batch * kernel.integer("rounds") + period)
 
         for side in filter(None, (people, bots)):
             side.finish()
@@ -206,6 +228,21 @@ def _matched(
     if shape.matching == "random-pairs":
         return random_partners(kernel, people.picks, counts, random, shape.whole)
     return (lambda player: people.picks(player ^ 1)) if shape.matching == "fixed-pairs" else None
+
+
+def _list_players(kernel: Kernel, picked: Picked, size: int, mode: Mode | None, period: Value) -> None:
+    """Write the rosters of this `period`, which is counted through all the batches."""
+    players = kernel.integer("players")
+    words = (players + (WORD - 1)) / WORD
+    with kernel.loop(words) as word:
+        rosters = [kernel.variable(kernel.vector(0, np.int32)) for _ in range(size)]
+        with kernel.loop(minimum(players - word * WORD, WORD)) as place:
+            bit = kernel.constant(1, np.int32) << place.cast(np.int32)
+            for roster, chosen in zip(rosters, picked(word * WORD + place), strict=True):
+                roster.value = where(chosen, roster.value | bit, roster.value)
+        by_option = [roster.value for roster in rosters]
+        for action, bits in enumerate(mode.of_actions(by_option) if mode else by_option):
+            kernel.rows("rosters")[(period * words + word) * size + action] = bits
 
 
 def _write_down(

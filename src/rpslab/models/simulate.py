@@ -6,7 +6,7 @@ sweep. For independent samples give each its own seed, such as `(seed, treatment
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from math import nan, sqrt
 from numbers import Integral
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from rpslab.errors import InputError, Unsupported, checked_number
 from rpslab.game import MISSING, Game
 from rpslab.models.catalogue import ModelName
-from rpslab.models.play_kernel import LANES, play
+from rpslab.models.play_kernel import LANES, WORD, play
 from rpslab.models.recording import record
 from rpslab.models.rules import wright_fisher
 from rpslab.models.setting import Setting
@@ -110,6 +110,16 @@ def simulate_play(
             opponents=None if opponents is None else opponents[own],
         )
     return choices, choices[..., ::-1].copy() if opponents is None and setting.players == 2 else opponents
+
+
+def simulate_rosters(
+    setting: Setting, runs: int, seed: Seed = 0, variants: Sequence[Mapping[str, Any]] = ({},)
+) -> NDArray[np.uint32]:
+    """The runs of `simulate_choices` as the rosters of `play`, with each of these changes to the parameters."""
+    shape = -(-runs // LANES), setting.rounds, -(-setting.players // WORD), setting.game.size, LANES
+    rosters = np.empty((len(variants), *shape), np.uint32)
+    play(setting, _sequence(_checked_seed(seed)), range(runs), rosters=rosters, variants=variants)
+    return rosters
 
 
 def simulate_against(

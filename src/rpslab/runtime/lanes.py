@@ -9,7 +9,7 @@ import ctypes
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, lru_cache, wraps
 from typing import Any, TypeVar
 
@@ -87,6 +87,10 @@ class Kernel:
         counter.value = position + step
         self.builder.branch(test)
         self.builder.position_at_end(after)
+
+    def when(self, mask: "Value") -> AbstractContextManager[Any]:
+        """Skips what is written inside unless the mask holds in some lane."""
+        return self.builder.if_then((~mask.packed().equals(0)).code)
 
     def intrinsic(self, name: str, *values: "Value") -> "Value":
         kind, suffix = values[0].code.type, values[0].element.intrinsic_name

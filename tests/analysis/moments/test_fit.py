@@ -7,7 +7,7 @@ from scipy import stats
 import rpslab
 from rpslab.analysis.moments import fit as moments
 from rpslab.analysis.moments.candidates import usual_models
-from rpslab.analysis.moments.laws import Law, setting_of, simulate_law, simulate_studies, stacked
+from rpslab.analysis.moments.laws import Law, by_cell, setting_of, simulate_laws, simulate_studies
 from rpslab.analysis.moments.sample import Cell, Sample
 from rpslab.analysis.moments.search import values_at
 from rpslab.analysis.moments.surface import COARSE, simulate_surface
@@ -36,11 +36,11 @@ def test_the_criterion_is_the_normal_deviance_with_rounding_as_noise():
 
 def test_a_law_is_that_of_independent_studies_of_five_groups():
     setting = rpslab.Setting("rlf2-exp", 1.1)
-    law = simulate_law(setting, 5, 2000, False, (0,))
-    assert law.mean[0] == pytest.approx(2.6732, abs=0.04)  # from a plain implementation
+    (mean,), (covariance,) = simulate_laws(setting, [{}], 5, 2000, False, (0,))
+    assert mean[0] == pytest.approx(2.6732, abs=0.04)  # from a plain implementation
     sample = Sample("", {Cell(setting.game, 12, 100): 5}, np.zeros((1, 11)))
     independent = simulate_studies([setting], sample, 600, (1,))[:, 0]
-    assert np.sqrt(np.diag(law.covariance)) == pytest.approx(independent.std(axis=0), rel=0.15)
+    assert np.sqrt(np.diag(covariance)) == pytest.approx(independent.std(axis=0), rel=0.15)
 
 
 def test_the_grids_product_of_matrices_is_the_criterion_at_each_point():
@@ -82,7 +82,7 @@ def test_a_larger_model_is_recovered_and_a_wrong_one_rejected():
     )
     right, wrong = moments.fit_models([sample], COARSE, ["q-learning", "nash"])
     truths = [setting_of("q-learning", cell, {"alpha": 0.5, "beta": 0.6}) for cell in DESIGN]
-    at_truth = stacked([simulate_law(each, 12, 2000, False, (0,)) for each in truths]).weighed(sample)
+    at_truth = by_cell([simulate_laws(each, [{}], 12, 2000, False, (0,)) for each in truths]).weighed(sample)
     assert right.estimate.test(right.used)[0] < 1.2 * at_truth.misfit(sample.moments).sum() and wrong.rejected
     assert right.parameters["alpha"] == pytest.approx(0.5, abs=0.15)
     assert right.parameters["beta"] == pytest.approx(0.6, rel=0.3)

@@ -5,7 +5,8 @@ from rpslab.analysis.moments.summaries import group_sums, moments_of
 from rpslab.analysis.regressions import ROWS, STATA_ROWS, fit_rows
 from rpslab.game import MISSING, Game
 from rpslab.models.setting import Setting
-from rpslab.models.simulate import simulate_choices
+from rpslab.models.simulate import simulate_choices, simulate_rosters
+from tests.games import FIVE
 
 
 def moments(choices, game, as_printed=False):
@@ -52,3 +53,21 @@ def test_a_group_that_never_moves_has_finite_moments():
     assert moments(np.zeros((2, 10, 6), np.int8), Game.rps(2)) == pytest.approx(
         [4, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0]
     )
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        Setting("rlf1-exp", Game.rps(3).reordered([0, 2, 1]), 70, 9),
+        Setting("rlf2-exp", FIVE, 5, 7),
+        Setting("ewa", players=3, rounds=5, matching="computer", bot="ewa"),
+    ],
+)
+def test_each_variants_rosters_list_the_players_of_each_action(setting):
+    first, second, *_ = setting.values
+    variants = [{first: 0.5}, {}, {first: 0.001, second: 0.3}]
+    for rosters, variant in zip(simulate_rosters(setting, 40, 3, variants), variants, strict=True):
+        bits = rosters.transpose(0, 4, 1, 3, 2)[..., None] >> np.arange(32) & 1
+        listed = bits.reshape(64, setting.rounds, setting.game.size, -1)[:40, ..., : setting.players]
+        choices = simulate_choices(setting.replace(**variant), 40, 3)
+        assert np.array_equal(listed, choices[:, :, None] == np.arange(setting.game.size)[:, None])

@@ -176,15 +176,16 @@ def on_surface(surface: Surface, task: Task) -> Estimate:
     (criteria,) = surface.criteria(observed)
     best = int(criteria.argmin())
     simulated = _simulated_from(task, surface.parameters(best))
-    excess = surface.criteria(simulated)
-    misfits = surface.misfits(np.vstack([observed, simulated]), np.append(best, excess.argmin(axis=-1)))
-    excess -= excess.min(axis=-1, keepdims=True)
-    at_truth = [excess[:, best]]
+    refits = surface.criteria(simulated)
+    points = refits.argmin(axis=-1)
+    misfits = surface.misfits(np.vstack([observed, simulated]), np.append(best, points))
+    at_truth = [refits[:, best]]
     for axis, position in enumerate(np.unravel_index(best, surface.shape), start=1):
-        profile = excess.reshape(-1, *surface.shape).take(position, axis=axis)
-        at_truth.append(profile.reshape(len(excess), -1).min(axis=-1))
+        profile = refits.reshape(-1, *surface.shape).take(position, axis=axis)
+        at_truth.append(profile.reshape(len(refits), -1).min(axis=-1))
+    excess = np.array(at_truth) - refits[np.arange(len(refits)), points]
     freedom = [len(surface.axes) or 2, *(1 for _ in surface.axes)]
-    cutoffs = np.maximum(np.quantile(at_truth, 1 - LEVEL, axis=-1), chdtri(freedom, LEVEL))
+    cutoffs = np.maximum(np.quantile(excess, 1 - LEVEL, axis=-1), chdtri(freedom, LEVEL))
     region = Region(surface.axes, (criteria - criteria[best]).reshape(surface.shape), cutoffs)
     return Estimate(surface.parameters(best), float(criteria[best]), misfits, simulated, region)
 

@@ -10,13 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rpslab.analysis.moments.sample import Cell, Sample
-from rpslab.analysis.moments.summaries import MOMENTS, group_sums, moments_of
+from rpslab.analysis.moments.summaries import MOMENTS, moments_of, roster_sums
 from rpslab.models.catalogue import ModelName
+from rpslab.models.play_kernel import LANES, WORD
 from rpslab.models.setting import Rule, Setting
-from rpslab.models.simulate import simulate_choices
+from rpslab.models.simulate import simulate_rosters
 from rpslab.runtime.parallel import stop_if_abandoned
+from rpslab.stats.small_systems import inverse_root
 
-CHOICES_AT_ONCE = 2**24
+#: About 6 MB, which stays in the processor's cache from playing to counting.
+GROUP_PERIODS_AT_ONCE = 2**19
 FEWEST_RUNS, MOST_RUNS, MOST_STUDIES = 64, 8192, 1024
 #: Added to every moment, so that one which a model never varies can still be weighed.
 LEAST_SD = 1e-3
@@ -37,7 +40,7 @@ class Effort(NamedTuple):
     wide: bool = False
 
     def runs(self, groups: int) -> int:
-        return int(np.clip(self.runs_a_group * groups, FEWEST_RUNS, MOST_RUNS))
+        return min(max(self.runs_a_group * groups, FEWEST_RUNS), MOST_RUNS)
 
 
 #: With no points to search, a model is judged at its defaults.
@@ -66,9 +69,9 @@ class Law(NamedTuple):
         slopes = np.array([moment.startswith("s3") for moment in MOMENTS])
         points = np.array([[cell.game.spread * cell.players] for cell in sample.design])
         noise = sample.rounding**2 / 3 + (LEAST_SD / np.where(slopes, points, 1)) ** 2
-        root = np.linalg.cholesky(self.covariance + noise[..., None] * np.eye(len(MOMENTS)))
-        vagueness = 2 * np.log(np.diagonal(root, axis1=-2, axis2=-1)).sum(axis=-1, where=sample.defined)
-        return Weights(self.mean, np.linalg.inv(root), vagueness)
+        whitening = inverse_root(self.covariance + noise[..., None] * np.eye(len(MOMENTS)))
+        vagueness = -2 * np.log(np.diagonal(whitening, axis1=-2, axis2=-1)).sum(axis=-1, where=sample.defined)
+        return Weights(self.mean, whitening, vagueness)
 
 
 class Weights(NamedTuple):
@@ -103,7 +106,9 @@ def simulate_studies(
     They are independent, unless that would take over 4 * `MOST_RUNS` runs of a cell; then they share runs.
     """
     cells = [
-        _moments(setting, groups, min(studies * groups, 4 * MOST_RUNS), studies, sample.as_printed, seed)
+        _moments(
+            setting, [{}], groups, min(studies * groups, 4 * MOST_RUNS), studies, sample.as_printed, seed
+        )[0]
         for setting, groups in zip(settings, sample.design.values(), strict=True)
     ]
     moments = np.stack(cells, axis=1)
@@ -112,32 +117,63 @@ def simulate_studies(
     )
 
 
-def simulate_law(setting: Setting, groups: int, runs: int, as_printed: bool, seed: tuple[int, ...]) -> Law:
-    """For one cell, from studies of so many `groups` each, drawn from the `runs`.
+def simulate_laws(
+    setting: Setting,
+    points: Sequence[Mapping[str, Any]],
+    groups: int,
+    runs: int,
+    as_printed: bool,
+    seed: tuple[int, ...],
+) -> Law:
+    """For one cell, at each of the `points` of the parameters, from studies of so many `groups` drawn from the `runs`.
 
     The covariance is the model's own, for a study of this size, since a handful of sessions could not estimate
     it. It is widened by the Monte Carlo error of the mean.
     """
-    moments = _moments(setting, groups, runs, min(runs, MOST_STUDIES), as_printed, seed)
-    mean = moments.mean(axis=0)
-    moments -= mean
-    return Law(mean, moments.T @ moments * ((1 + groups / runs) / (len(moments) - 1)))
+    studies, together = (
+        min(runs, MOST_STUDIES),
+        max(1, GROUP_PERIODS_AT_ONCE // (runs * _periods_worth(setting))),
+    )
+    moments = np.concatenate(
+        [
+            _moments(setting, points[at : at + together], groups, runs, studies, as_printed, seed)
+            for at in range(0, len(points), together)
+        ]
+    )
+    mean = moments.mean(axis=1)
+    moments -= mean[:, None]
+    return Law(mean, moments.mT @ moments * ((1 + groups / runs) / (studies - 1)))
 
 
-def stacked(laws: Sequence[Law], axis: int = 0) -> Law:
-    return Law(*(np.stack(parts, axis=axis) for parts in zip(*laws, strict=True)))
+def by_cell(laws: Sequence[Law]) -> Law:
+    """(point, cell, ...) from each cell's."""
+    return Law(*(np.stack(parts, axis=1) for parts in zip(*laws, strict=True)))
 
 
 def _moments(
-    setting: Setting, groups: int, runs: int, studies: int, as_printed: bool, seed: tuple[int, ...]
+    setting: Setting,
+    points: Sequence[Mapping[str, Any]],
+    groups: int,
+    runs: int,
+    studies: int,
+    as_printed: bool,
+    seed: tuple[int, ...],
 ) -> NDArray:
-    """One seed gives the same random numbers at all parameters, and different ones in each cell."""
-    stop_if_abandoned()
-    game, players, step = setting.game, setting.players, max(1, CHOICES_AT_ONCE // setting.decisions)
+    """(point, study, moment). One seed gives the same random numbers at all parameters, and others in each cell."""
+    game, players, parts = setting.game, setting.players, []
+    step = LANES * max(1, GROUP_PERIODS_AT_ONCE // (LANES * _periods_worth(setting)))
     seed = (*seed, players, setting.rounds, crc32(game.payoffs.tobytes() + str(game.name).encode()))
-    parts = (simulate_choices(setting, min(step, runs - at), (*seed, at)) for at in range(0, runs, step))
-    sums = np.concatenate([group_sums(choices, game, players, as_printed) for choices in parts])
+    for at in range(0, runs, step):
+        stop_if_abandoned()
+        rosters = simulate_rosters(setting, min(step, runs - at), (*seed, at), points)
+        parts.append(roster_sums(rosters, game, players, as_printed))
+    sums = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
     return moments_of(sums, _members(runs, studies, groups), game, players)
+
+
+def _periods_worth(setting: Setting) -> int:
+    """The memory that one run takes, in periods of a small group. Its sums take about a hundred."""
+    return 100 + setting.rounds * -(-setting.players // WORD)
 
 
 @lru_cache(maxsize=64)

@@ -1,12 +1,14 @@
 """What the models are fitted to: the moments of each set of like groups, with the design that they played."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rpslab.analysis.moments.summaries import CHANGE, DISTANCE, MOMENTS, group_sums, moments_of
+from rpslab.analysis.moments.sum_kernel import CHANGE, DISTANCE
+from rpslab.analysis.moments.summaries import MOMENTS, group_sums, moments_of
 from rpslab.analysis.nash import nash_moments
 from rpslab.analysis.population.distances import last_half, standardised_distance
 from rpslab.errors import Unsupported
@@ -64,7 +66,7 @@ class Sample:
         """The one to hold out of a fit, so that those on both sides of it stay in. It takes three."""
         return self.games[len(self.games) // 2] if len(self.games) > 2 else None
 
-    @property
+    @cached_property
     def defined(self) -> NDArray:
         """(cell, moment): those that the design has. The others are 0, here and in every simulation."""
 

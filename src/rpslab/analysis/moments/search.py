@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rpslab.analysis.moments.laws import Effort, Law, Stream, Weights, simulate_law, stacked
+from rpslab.analysis.moments.laws import Effort, Law, Stream, Weights, by_cell, simulate_laws
 from rpslab.analysis.moments.sample import Sample
 from rpslab.models.parameters import Parameter, Shares
 from rpslab.models.play_kernel import LANES
 from rpslab.models.setting import Setting
+from rpslab.stats.small_systems import bounded_descent
 
 #: Random places from which the starts are picked, for each side of the cube and each start.
 TRIALS = 6
@@ -37,15 +38,11 @@ class Tangent(NamedTuple):
     used: NDArray
 
     def steps(self, moments: NDArray, reach: float = REACH) -> NDArray:
-        """(study, side): least squares within the cube and the `reach`, by coordinate descent."""
+        """(study, side): least squares within the cube and the `reach`."""
         slopes = self.slopes[self.used].reshape(-1, len(self.place))
         pulls = self.weights.gaps(moments)[:, self.used].reshape(len(moments), -1) @ slopes
-        curvature, steps = slopes.T @ slopes + 1e-9 * np.eye(len(self.place)), np.zeros_like(pulls)
         low, high = np.maximum(-reach, -self.place), np.minimum(reach, 1 - self.place)
-        for side in np.tile(np.arange(len(self.place)), 60):
-            move = (pulls[:, side] - steps @ curvature[side]) / curvature[side, side]
-            steps[:, side] = np.minimum(np.maximum(steps[:, side] + move, low[side]), high[side])
-        return steps
+        return bounded_descent(slopes.T @ slopes + 1e-9 * np.eye(len(self.place)), pulls, low, high)
 
     def misfits(self, moments: NDArray) -> NDArray:
         """(study, cell), once each study is refitted."""
@@ -87,7 +84,7 @@ class Search:
         climbs = [fitted._climb(start) for start in fitted._starts()]
         _, place, spans = min(climbs, key=lambda climb: climb[0])
         place, spans = fitted._settle(place, spans)
-        return self._tangent(place, self._law(place, 4, stream=1).weighed(self.sample), spans, 1, 1)
+        return self._tangent(place, self._weights(place, 4, stream=1), spans, 1, 1)
 
     def _without_held_out(self) -> "Search":
         cells = np.flatnonzero(self.used).tolist()
@@ -96,19 +93,23 @@ class Search:
         settings = [self.settings[cell] for cell in cells]
         return Search(settings, self.parameters, sample, self.used[cells], self.effort, self.seed)
 
-    def _law(self, place: NDArray, share: float, stream: int = 0) -> Law:
+    def _laws(self, places: NDArray, share: float, stream: int = 0) -> Law:
         """From this `share` of the effort's runs."""
-        values, laws = values_at(self.parameters, place), []
+        points, laws = [values_at(self.parameters, place) for place in places], []
         for setting, groups in zip(self.settings, self.sample.design.values(), strict=True):
             runs, seed = max(LANES, int(share * self.effort.runs(groups))), (self.seed, Stream.SEARCH, stream)
-            laws.append(simulate_law(setting.replace(**values), groups, runs, self.sample.as_printed, seed))
-        return stacked(laws)
+            laws.append(simulate_laws(setting, points, groups, runs, self.sample.as_printed, seed))
+        return by_cell(laws)
+
+    def _weights(self, place: NDArray, share: float, stream: int = 0) -> Weights:
+        (mean,), (covariance,) = self._laws(place[None], share, stream)
+        return Law(mean, covariance).weighed(self.sample)
 
     def _starts(self) -> NDArray:
         """Judged on so few runs that only the variances are known, and not the covariances."""
         sides, random = free_numbers(self.parameters), np.random.default_rng((self.seed, Stream.SEARCH))
         places = random.random((TRIALS * sides * max(2, self.effort.starts), sides))
-        mean, covariance = stacked([self._law(place, 0) for place in places])
+        mean, covariance = self._laws(places, 0)
         typical = np.median(covariance, axis=0) * np.eye(mean.shape[-1])
         misfits = Law(mean, typical).weighed(self.sample).misfit(self.sample.moments).sum(axis=-1)
         return places[np.argsort(misfits)[: self.effort.starts]]
@@ -117,7 +118,7 @@ class Search:
         """Long steps, each taken only if it lowers the criterion. Returns that, the place, and `_spans` there."""
 
         def judged(place: NDArray) -> tuple[float, NDArray, Weights]:
-            weights = self._law(place, 0.75).weighed(self.sample)
+            weights = self._weights(place, 0.75)
             return float(weights.criterion(self.sample.moments).sum()), place, weights
 
         (least, place, weights), spans = judged(place), np.full(len(place), REACH / 3)
@@ -135,7 +136,7 @@ class Search:
         """Near the best place, noise would decide which step is better. So ever shorter steps are all taken, each
         with fresh random numbers, which averages the noise away."""
         for step in range(LAST_STEPS):
-            weights = self._law(place, 1.5, 2 + step).weighed(self.sample)
+            weights = self._weights(place, 1.5, 2 + step)
             tangent = self._tangent(place, weights, spans, 0.5, 2 + step)
             spans, move = _spans(tangent), tangent.steps(self.sample.moments[None], REACH / 2)[0]
             place = place + move * min(0.8, 2 * (1 - step / LAST_STEPS))
@@ -144,12 +145,10 @@ class Search:
     def _tangent(
         self, place: NDArray, weights: Weights, spans: NDArray, share: float, stream: int = 0
     ) -> Tangent:
-        slopes = []
-        for side, offset in enumerate(np.diag(spans)):
-            below, above = (place - offset).clip(0, 1), (place + offset).clip(0, 1)
-            rise = self._law(above, share, stream).mean - self._law(below, share, stream).mean
-            slopes.append(rise / (above - below)[side])
-        return Tangent(place, weights, weights.whitening @ np.stack(slopes, axis=-1), self.used)
+        below, above = ((place + sign * np.diag(spans)).clip(0, 1) for sign in (-1, 1))
+        low, high = np.split(self._laws(np.vstack([below, above]), share, stream).mean, 2)
+        slopes = np.moveaxis(high - low, 0, -1) / np.diagonal(above - below)
+        return Tangent(place, weights, weights.whitening @ slopes, self.used)
 
 
 def _spans(tangent: Tangent) -> NDArray:

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import make_interp_spline
 
-from rpslab.analysis.moments.laws import Effort, Law, Stream, Weights, setting_of, simulate_law, stacked
+from rpslab.analysis.moments.laws import Effort, Law, Stream, Weights, by_cell, setting_of, simulate_laws
 from rpslab.analysis.moments.sample import Cell, Sample
 from rpslab.errors import InputError, Unsupported
 from rpslab.models.catalogue import ModelName
@@ -18,6 +17,7 @@ from rpslab.models.paper import PAPER_MODELS
 from rpslab.models.parameters import Parameter, Shares
 from rpslab.models.setting import Rule, Setting
 from rpslab.runtime.cache import cached
+from rpslab.stats.small_systems import spline_weights
 
 FINE, COARSE = Effort((13, 9), 51, 499, 6, wide=True), Effort((9, 6), 19, 199, 3)
 #: Values of a model's first and second parameter among which the best is sought.
@@ -47,21 +47,21 @@ class Surface:
         """(study, point) from moments (study, cell, moment), as one product of matrices."""
         own, (rows, columns) = moments[:, self.used], np.triu_indices(moments.shape[-1])
         terms = np.concatenate([own[..., rows] * own[..., columns], own], axis=-1).reshape(len(own), -1)
-        coefficients, constant = self._quadratic
-        return terms @ coefficients + constant
+        return np.column_stack([terms, np.ones(len(terms))]) @ self._quadratic.T
 
     def misfits(self, moments: NDArray, points: NDArray) -> NDArray:
         """(study, cell), each study at its own point."""
         return Weights(*(each[points] for each in self.weights)).misfit(moments)
 
     @cached_property
-    def _quadratic(self) -> tuple[NDArray, NDArray]:
+    def _quadratic(self) -> NDArray:
+        """(point, term): the criterion's coefficients on the moments' products, on the moments, and on 1."""
         mean, whitening, vagueness = (each[:, self.used] for each in self.weights)
         precision, (rows, columns) = whitening.mT @ whitening, np.triu_indices(mean.shape[-1])
         pull = (precision @ mean[..., None])[..., 0]
         squares = precision[..., rows, columns] * (2 - (rows == columns))
         coefficients = np.concatenate([squares, -2 * pull], axis=-1).reshape(len(mean), -1)
-        return coefficients.T, (pull * mean).sum(axis=(1, 2)) + vagueness.sum(axis=1)
+        return np.column_stack([coefficients, (pull * mean).sum(axis=(1, 2)) + vagueness.sum(axis=1)])
 
 
 def searched_parameters(model: ModelName | Rule, design: Mapping[Cell, int]) -> list[Parameter | Shares]:
@@ -80,7 +80,10 @@ def searched_parameters(model: ModelName | Rule, design: Mapping[Cell, int]) -> 
             rescaled = zip(*(setting.parameters for setting in settings), strict=True)
             parameters = list(map(_spanning, rescaled))
         numbers = [p for p in parameters if isinstance(p, Parameter)]
-        for cell, corner in product(design, grid_points(grid(numbers, (2, 2)))):
+        ends = [{p.name: p.typical[end] for p in numbers} for end in range(2)]
+        for cell, corner in product(
+            design, [*grid_points(grid(numbers, (2, 2))), *ends * (len(numbers) > 2)]
+        ):
             setting_of(model, cell, corner)
     except Unsupported:
         raise
@@ -136,12 +139,12 @@ def simulate_surface(
         for setting, groups in zip(settings, sample.design.values(), strict=True)
     ]
     interpolated = []
-    for values, degree in zip(stacked(laws, axis=1), (3, 1), strict=True):
-        one_point = values.shape[1:]
-        values = values.reshape(*map(len, simulated.values()), *one_point)
-        for axis, name in enumerate(axes):
-            known, wanted = (np.linspace(0, 1, len(each[name])) for each in (simulated, axes))
-            values = make_interp_spline(known, values, degree, axis=axis)(wanted)
+    for values, degree in zip(by_cell(laws), (3, 1), strict=True):
+        one_point, done = values.shape[1:], 1
+        for name, wanted in axes.items():
+            known = len(simulated[name])
+            values = spline_weights(known, len(wanted), degree) @ values.reshape(done, known, -1)
+            done *= len(wanted)
         interpolated.append(values.reshape(-1, *one_point))
     return Surface(axes, Law(*interpolated).weighed(sample), used)
 
@@ -151,7 +154,4 @@ def _on_grid(
     setting: Setting, axes: dict[str, NDArray], groups: int, runs: int, as_printed: bool, seed: int
 ) -> Law:
     """Cached by cell, so that labels and studies share the cells that they both have."""
-    settings = (setting.replace(**parameters) for parameters in grid_points(axes))
-    return stacked(
-        [simulate_law(each, groups, runs, as_printed, (seed, Stream.SURFACE)) for each in settings]
-    )
+    return simulate_laws(setting, grid_points(axes), groups, runs, as_printed, (seed, Stream.SURFACE))

@@ -58,7 +58,7 @@ def resolve(
             )
         if name in exhibits:
             return link(*exhibits[name]) + whose(exhibits[name][2])
-        if OURS.fullmatch(name) or name in headings or f"{{#{name}" in markdown:
+        if OURS.fullmatch(name) or name in headings or re.search(rf"{{#{name}[ }}]", markdown):
             return f"[{text}]({up}{quote(document)}.html#{name})" if up else match[0]
         numbered = re.fullmatch(r"(figure|table)_(s?\d\w?)", name)
         label = f"{numbered[1].capitalize()} {numbered[2].upper()}" if numbered else ""

@@ -9,6 +9,7 @@ PACKAGE = Path(__file__).resolve().parent
 CHECKOUT = None if (PACKAGE / "notebooks").is_dir() else PACKAGE.parents[1]
 NOTEBOOKS = (CHECKOUT or PACKAGE) / "notebooks"
 DATA = (CHECKOUT or PACKAGE) / "data"
+EXAMPLES = (DATA / "example", (CHECKOUT or PACKAGE) / "docs" / "examples")
 HELPERS = (CHECKOUT or PACKAGE.parent) / "helpers.py"
 
 

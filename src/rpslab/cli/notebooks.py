@@ -13,11 +13,7 @@ def notebooks(folder: Path) -> None:
 
     `rpslab report --notebooks FOLDER` then builds from the copies. An edited copy is never overwritten.
     """
-    from rpslab.report.publish import publish
+    from rpslab.report.publish import copy_folders
 
-    files = (
-        file for file in NOTEBOOKS.rglob("*.*") if ".ipynb_checkpoints" not in file.parts and file.is_file()
-    )
-    copies = {file.relative_to(NOTEBOOKS).as_posix(): file.read_bytes() for file in files}
-    publish(folder, "notebooks", copies, rests_on={})
+    copy_folders([NOTEBOOKS], folder, "notebooks")
     click.echo(folder)

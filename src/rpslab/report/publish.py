@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
 
@@ -81,6 +81,17 @@ def publish(out: Path, command: str, files: Mapping[str, bytes | str], rests_on:
         _tell(
             f"Removed from {out} what `rpslab {command}` did not make this time: {series(dropped, most=5)}."
         )
+
+
+def copy_folders(folders: Iterable[Path], out: Path, command: str) -> None:
+    """Publish what `folders` hold, for the user to edit."""
+    copies = {
+        file.relative_to(folder).as_posix(): file.read_bytes()
+        for folder in folders
+        for file in folder.rglob("*.*")
+        if file.is_file() and file.parent.name not in (".ipynb_checkpoints", "__pycache__")
+    }
+    publish(out, command, copies, rests_on={})
 
 
 def _overtaken(

@@ -7,6 +7,8 @@ import argparse
 import gc
 import logging
 import os
+import sys
+from getpass import getpass
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -19,10 +21,14 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=8000)
     options = parser.parse_args()
     password = os.environ.get("OTREE_ADMIN_PASSWORD", "")
+    if not options.address.is_loopback and not password and sys.stdin.isatty():
+        password = os.environ["OTREE_ADMIN_PASSWORD"] = getpass(
+            f"Choose a password for admin, of at least {SHORTEST_PASSWORD} characters: "
+        )
     if not options.address.is_loopback and len(password) < SHORTEST_PASSWORD:
         parser.error(
             f"others can reach {options.address}, and the admin pages show every move. "
-            f"Set OTREE_ADMIN_PASSWORD to a password of at least {SHORTEST_PASSWORD} characters."
+            f"Give a password of at least {SHORTEST_PASSWORD} characters, when asked or as OTREE_ADMIN_PASSWORD."
         )
 
     # oTree reads its folder and its mode as it is imported.

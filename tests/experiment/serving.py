@@ -41,10 +41,14 @@ class Server:
         self.admin = direct_session()
         self.admin.headers.update({"otree-rest-key": self.password, "Connection": "close"})
 
-    def start(self):
+    def start(self, command=None):
         keys = {"OTREE_ADMIN_PASSWORD": self.password, "OTREE_REST_KEY": self.password}
         with self.log.open("a") as log:
-            command = [PROGRAMS / "python", self.folder / "serve.py", "--port", str(self.port)]
+            command = [
+                *(command or [PROGRAMS / "python", self.folder / "serve.py"]),
+                "--port",
+                str(self.port),
+            ]
             self.process = subprocess.Popen(command, env=self.environment | keys, stdout=log, stderr=log)
         wait_until_serving(self.process, self.port, self.log)
 
@@ -57,6 +61,7 @@ class Server:
             [PROGRAMS / program, *arguments],
             cwd=self.folder,
             env=self.environment,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             timeout=PATIENCE_SECONDS,

@@ -1,6 +1,13 @@
+import os
+import pty
+import subprocess
+from subprocess import PIPE, STDOUT
+
 import pandas as pd
 import pytest
 import websocket
+
+from tests.experiment.serving import PROGRAMS
 
 pytestmark = pytest.mark.slow
 
@@ -92,3 +99,16 @@ def test_otrees_own_bots_are_marked_as_simulated(idle_server, config, app, rows)
     assert (
         pd.read_csv(idle_server.folder / "bots" / f"{app}_custom.csv")["simulated"].tolist() == [True] * rows
     )
+
+
+@pytest.mark.parametrize(("typed", "answer"), [("short", "at least 8"), ("long enough", "log in as admin")])
+def test_a_terminal_is_asked_for_the_password(idle_server, typed, answer):
+    keyboard, terminal = pty.openpty()
+    command = [PROGRAMS / "python", "serve.py", "--address", "0.0.0.0", "--port", "99999"]  # no such port
+    options = {"cwd": idle_server.folder, "env": idle_server.environment, "start_new_session": True}
+    with subprocess.Popen(command, stdin=terminal, stdout=PIPE, stderr=STDOUT, **options) as server:
+        assert server.stdout.read(17) == b"Choose a password"
+        os.write(keyboard, f"{typed}\n".encode())
+        _, _, said = server.stdout.read().decode().partition("characters: ")
+    os.close(keyboard), os.close(terminal)
+    assert answer in said and typed not in said

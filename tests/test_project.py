@@ -66,8 +66,14 @@ def test_notebooks_are_stored_without_outputs(notebook):
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
 def test_links_in_the_docs_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert anchor in [
+                re.sub(r"[^a-z0-9 _-]", "", each.lower()).replace(" ", "-") for each in headings
+            ]
 
 
 @pytest.mark.parametrize(
@@ -77,6 +83,7 @@ def test_links_in_the_docs_lead_somewhere(page):
 )
 def test_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     (tmp_path / "data").symlink_to(ROOT / "data")
+    (tmp_path / "examples").symlink_to(ROOT / "data/example")
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text(encoding="utf-8"))
     assert examples

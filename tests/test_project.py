@@ -11,7 +11,9 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
+from rpslab.paths import EXAMPLES
 from rpslab.report.manifest import read_manifest
+from rpslab.report.publish import copy_folders
 from tests.outputs import cells_of
 
 ROOT = Path(__file__).parents[1]
@@ -83,7 +85,7 @@ def test_links_in_the_docs_lead_somewhere(page):
 )
 def test_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     (tmp_path / "data").symlink_to(ROOT / "data")
-    (tmp_path / "examples").symlink_to(ROOT / "data/example")
+    copy_folders(EXAMPLES, tmp_path / "examples", "examples")
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text(encoding="utf-8"))
     assert examples

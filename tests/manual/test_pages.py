@@ -127,6 +127,8 @@ def test_the_modeller_simulates_her_rule_and_plans_with_it(read, tmp_path):
 
 
 def test_the_modeller_fits_her_rule_to_people(read, tmp_path, public_data):
+    if not (public_data / "rps_v3_data.RData").exists():
+        pytest.skip("`rpslab data` would download the second data set")
     text = text_of("modeller")
     read(text[: text.index("## Simulate")] + text[text.index("## Fit it") : text.index("## Plan")])
     [estimates] = named_files(text, "fits")

@@ -33,7 +33,7 @@ def line_of(text):
 
 def test_the_manuals_example_is_short_and_is_the_one_shown():
     assert len(SOURCE.splitlines()) < 20
-    assert SOURCE in (MY_MODEL_FILE.parents[1] / "models.md").read_text(encoding="utf-8")
+    assert SOURCE in (MY_MODEL_FILE.parents[1] / "modeller.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("game", "matching"), [(FIVE, "random-pairs"), (None, "field"), (FIVE, "computer")])

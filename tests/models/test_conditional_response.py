@@ -8,10 +8,10 @@ from hypothesis.extra.numpy import arrays
 
 from rpslab.errors import InputError, Unsupported
 from rpslab.game import Game
-from rpslab.models.circulation import position
 from rpslab.models.conditional_response import _transitions, predict, response_long_run, search_rules
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import simulate_study
+from rpslab.models.stationary import position
 from rpslab.states import all_states, turning_angle
 from tests.games import LOPSIDED, SAFE
 

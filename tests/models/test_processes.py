@@ -9,9 +9,8 @@ import pytest
 from scipy.special import gammaln, softmax
 
 from rpslab import Game, InputError, fixation_probability, stationary_law
-from rpslab.models.circulation import position
 from rpslab.models.processes import PROCESSES
-from rpslab.models.stationary import solve_chain
+from rpslab.models.stationary import position, solve_chain
 from rpslab.states import all_states, l1_distance
 from tests.games import DILEMMA, LOPSIDED, SAFE
 

@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 
 from rpslab.errors import InputError, Unsupported
 from rpslab.game import Game
-from rpslab.models.circulation import position
 from rpslab.models.processes import stationary_law
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import mean_distance
-from rpslab.models.stationary import multinomial_transitions, solve_chain
+from rpslab.models.stationary import multinomial_transitions, position, solve_chain
 from rpslab.states import all_states
 
 

@@ -60,9 +60,8 @@ def _from_file(text: str) -> Model:
     file = Path(where).expanduser()
     if not file.is_file():
         raise InputError(f"{file}: there is no such file.")
-    sys.path.insert(
-        0, folder := str(file.absolute().parent)
-    )  # as for a script, so that it can import its neighbours
+    folder = str(file.absolute().parent)
+    sys.path.insert(0, folder)  # as for a script, so that it can import its neighbours
     try:
         with naming_the_line(str(file), 1):
             defined = runpy.run_path(str(file))

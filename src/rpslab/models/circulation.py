@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rpslab.errors import Unsupported
 from rpslab.game import Game
-from rpslab.models.stationary import solve_chain
+from rpslab.models.stationary import position, solve_chain
 from rpslab.states import all_states, turning_angle
 from rpslab.words import series
 
@@ -30,12 +30,6 @@ def require_orbit(game: Game) -> Game:
             f"The equilibrium never plays {series(unplayed)}, so it lies on the edge and no group can circle it."
         )
     return game.reordered(cycle)
-
-
-def position(states: NDArray) -> NDArray:
-    """Where each state stands in `all_states` of its size."""
-    rock = states[..., 0]
-    return rock * (2 * states.sum(axis=-1) + 3 - rock) // 2 + states[..., 1]
 
 
 def long_run(players: int, chain: NDArray, game: Game) -> tuple[NDArray, NDArray]:

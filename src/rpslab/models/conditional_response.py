@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from rpslab.errors import InputError, Unsupported
 from rpslab.game import Game
-from rpslab.models.circulation import long_run, position, require_orbit, require_size
+from rpslab.models.circulation import long_run, require_orbit, require_size
+from rpslab.models.stationary import position
 from rpslab.runtime.cache import cached
 from rpslab.states import all_states
 
@@ -90,21 +91,22 @@ def _transitions(rule: NDArray, players: int) -> NDArray:
     """
     pair_states, one = all_states(2), np.eye(3, dtype=int)
     own, other, reply = np.indices((3, 3, 3))
-    replies = rule[..., (own - other) % 3, (reply - own) % 3]
+    # The rules go on the last axis, along which NumPy is quick.
+    replies = rule.reshape(-1, 3, 3).transpose(1, 2, 0)[(own - other) % 3, (reply - own) % 3]
     as_state = np.eye(len(pair_states))[position(one[:, None] + one)]
-    pair = np.einsum("...ijk,...jil,kls->...isj", replies, replies, as_state)
-    chain = np.ones((*rule.shape[:-2], 1, 1))
+    pair = np.einsum("ijkr,jilr,kls->sijr", replies, replies, as_state)
+    chain = np.ones((1, 1, pair.shape[-1]))
     for size in range(2, players + 1, 2):
         states, smaller = all_states(size), all_states(size - 2)
         first = states.argmax(axis=-1)
         partners = states - one[first]
         rest = np.where(partners > 0, position(partners[:, None] - one), 0)
-        weights = pair[..., first, :, :] * (partners / (size - 1))[:, None]
-        before = chain[..., rest, :]
-        chain = np.zeros((*rule.shape[:-2], len(states), len(states)))
-        for index, added in enumerate(pair_states):
-            chain[..., position(smaller + added)] += (weights[..., index, None, :] @ before)[..., 0, :]
-    return chain
+        before, chain = chain[rest], np.zeros((len(states), len(states), pair.shape[-1]))
+        for weights, added in zip(
+            pair[:, first] * (partners / (size - 1))[..., None], pair_states, strict=True
+        ):
+            chain[:, position(smaller + added)] += np.einsum("ijr,ijkr->ikr", weights, before)
+    return chain.transpose(2, 0, 1).reshape(*rule.shape[:-2], *chain.shape[:2])
 
 
 @dataclass(frozen=True)

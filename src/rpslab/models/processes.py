@@ -11,7 +11,6 @@ from rpslab.errors import InputError, Unsupported
 from rpslab.game import Game
 from rpslab.models import stationary
 from rpslab.models.banded_chain import solve_banded_chain
-from rpslab.models.circulation import position
 from rpslab.models.long_run import next_chances
 from rpslab.models.recording import record
 from rpslab.models.rules import wright_fisher
@@ -124,7 +123,9 @@ def _wright_fisher_law(game: Game, states: NDArray, selection: float, mutation: 
     _fitness(game.field_payoffs(states), states, selection)
     shares = _offspring_shares(game, states, selection, mutation)
     draw = stationary.multinomial_transitions(players)
-    law = stationary.solve_chain(players, lambda some: draw(shares[position(some)]), rotates=game.rotates)
+    law = stationary.solve_chain(
+        players, lambda some: draw(shares[stationary.position(some)]), rotates=game.rotates
+    )
     if not np.isnan(law).any():
         return law
     if players > MOST_PLAYERS_NEARLY_SPLIT:
@@ -167,7 +168,7 @@ def _one_at_a_time_law(
     chances = states[:, old] / players * (mutation / 3 + (1 - mutation) * copied)
     sources, moves = np.nonzero(states[:, old])
     unit = np.eye(3, dtype=int)
-    targets = position(states[sources] + (unit[new] - unit[old])[moves])
+    targets = stationary.position(states[sources] + (unit[new] - unit[old])[moves])
     return solve_banded_chain(sources, targets, np.log(chances[sources, moves]))
 
 

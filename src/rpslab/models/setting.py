@@ -140,9 +140,8 @@ class Setting:
         own: dict[str, Any] = {"model": self.rule, "players": self.players, "rounds": self.rounds}
         if "model" in changes and self.rule.definition:
             changes["model"] = find_model(changes["model"])
-            names = {parameter.name for parameter in changes["model"].parameters} - changes[
-                "model"
-            ].values.keys()
+            other = changes["model"]
+            names = {parameter.name for parameter in other.parameters} - other.values.keys()
             own |= {name: value for name, value in self.rule.definition.values.items() if name in names}
         if "a" in changes and not self.game.is_usual:
             raise InputError(

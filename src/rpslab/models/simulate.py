@@ -35,7 +35,8 @@ MOST_VALUES_KEPT = 2 * 10**9
 MOST_DECISIONS = 10**14
 #: A task takes about a tenth of a second, and is what an interrupted job can lose.
 DECISIONS_A_TASK = 2**27
-RUNS_AT_ONCE = 2**13
+#: No more, or the sums of squares in `_sums` could overflow.
+RUNS_AT_ONCE = 2**15
 #: Totals are summed as whole numbers of this part of their unit, so that any split gives the same result.
 GRAIN = 2**-14
 
@@ -154,8 +155,7 @@ def simulate_study(
     """One study with so many independent `runs` of each of the `settings`, made from one `seed`.
 
     Each setting is a treatment, whose `feedback` label is by default its model's name, with whatever else tells
-    it from the others. Against a computer each
-    person is a session.
+    it from the others. Against a computer each person is a session.
 
     >>> study = simulate_study([Setting("ewa", a=2), Setting("ewa", a=4)], runs=5)
     >>> study.labels["a"].value_counts().to_dict()

@@ -64,12 +64,15 @@ def multinomial_transitions(players: int) -> Callable[[NDArray], NDArray]:
     return chances
 
 
+def position(states: NDArray) -> NDArray:
+    """Where each state stands in `all_states` of its size."""
+    rock = states[..., 0]
+    return rock * (2 * states.sum(axis=-1) + 3 - rock) // 2 + states[..., 1]
+
+
 def _orbits(states: NDArray) -> NDArray:
     """(3, orbit): the positions of one state of each orbit, and of its two rotations."""
-    size = states[0].sum() + 1
-    position = np.zeros((size, size), int)
-    position[states[:, 0], states[:, 1]] = np.arange(len(states))
-    rotations = position[states.T, np.roll(states.T, -1, axis=0)]
+    rotations = position(np.stack([np.roll(states, -turn, axis=-1) for turn in range(3)]))
     return rotations[:, rotations[0] == rotations.min(axis=0)]
 
 

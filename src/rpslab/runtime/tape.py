@@ -64,9 +64,8 @@ class Tape:
         return self._constant(float(value))
 
     def _constant(self, value: float) -> "Number":
-        return self._write(
-            ("constant", nan if isnan(value) else value)
-        )  # one NaN, so that steps compare equal
+        """All NaNs are one object, so that their steps compare equal."""
+        return self._write(("constant", nan if isnan(value) else value))
 
     def apply(self, operation: str, *operands: Any) -> "Number":
         given = [self.number(operand) for operand in operands]

@@ -4,10 +4,8 @@ import pandas as pd
 
 from rpslab.basis import MATCHED_MARK
 from rpslab.papers.counting import out_of
-from rpslab.papers.hoffman2015 import audit_tables, invented
-from rpslab.papers.hoffman2015.design import SEED
+from rpslab.papers.hoffman2015 import audit_tables, invented, stand_in
 from rpslab.papers.hoffman2015.layout import COLUMNS
-from rpslab.papers.hoffman2015.search import search
 from rpslab.papers.hoffman2015.transcript import READINGS, transcript
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit
 from rpslab.report.text import fill
@@ -21,8 +19,7 @@ def the_search(study: Study) -> Parts:
     """What it took to build the stand-in."""
     if not study.built_to_match:
         return
-    printed = transcript()
-    found = search(printed | READINGS, SEED)
+    printed, found = transcript(), stand_in.found()
     met = out_of(len(printed) - len(found.missed), len(printed), "entry", "entries")
     recounted = (count_choices(found.choices) != count_choices(found.start)).any(axis=-1)
     readings = series(f"{reading} for {printed[id]}" for id, reading in READINGS.items())

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 
 from rpslab.analysis.population.dynamics import WINDOW
 from rpslab.errors import InputError
-from rpslab.game import Game
 from rpslab.models.simulate import simulate_choices
 from rpslab.papers.hoffman2015.design import PERIODS, SEED, SESSIONS, TREATMENTS
 from rpslab.papers.hoffman2015.family import random_setting
 from rpslab.papers.hoffman2015.stand_in import found
 from rpslab.runtime.cache import cached
 from rpslab.runtime.parallel import run_tasks
-from rpslab.states import count_choices, l1_distance, turning_angle
+from rpslab.states import count_choices, from_centre, l1_distance, turning_angle
 
 UNTUNED_STUDIES, LAST_PERIODS, FEWEST_STAND_INS = 60, 10, 3
 #: A latitude below the first counts as fixed, and one above the second as free.
@@ -27,14 +26,14 @@ FIXED, FREE = 0.2, 0.5
 
 def features(choices: NDArray) -> dict[tuple[str, str], NDArray]:
     """By figure and name, from (..., treatment, session, period, player): a value for each session or treatment."""
-    states = count_choices(choices).astype(float)
-    distance, centred = l1_distance(count_choices(choices)), states - states.mean(axis=-1, keepdims=True)
+    states = count_choices(choices)
+    distance, centred = l1_distance(states), from_centre(states)
     rock = sliding_window_view(states[..., 0], WINDOW, axis=-1).mean(axis=-1)
     smooth = sliding_window_view(distance, WINDOW, axis=-1).mean(axis=-1)
     trend = distance[..., PERIODS // 2 :].mean(axis=-1) - distance[..., : PERIODS // 2].mean(axis=-1)
     before, after = centred[..., :-1, :], centred[..., 1:, :]
     kept = (before * after).sum(axis=(-3, -2, -1)) / (before**2).sum(axis=(-3, -2, -1))
-    angles = turning_angle(states[..., :-1, :].astype(int), states[..., 1:, :].astype(int), Game.rps())
+    angles = turning_angle(states[..., :-1, :], states[..., 1:, :])
     return {
         ("S3", "rock players in the last ten periods"): states[..., -LAST_PERIODS:, 0].mean(axis=-1),
         ("S3", "distance in the last ten periods"): distance[..., -LAST_PERIODS:].mean(axis=-1),

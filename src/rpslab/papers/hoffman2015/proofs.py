@@ -5,7 +5,7 @@ No proof here rests on a model of play. Each allows for rounding, and is silent 
 
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -131,7 +131,7 @@ def _r2(batch: Batch, name: str) -> Iterator[Proof]:
     for row, (other, least, most) in ratios.items():
         own, beaten, r2 = (f"table-s4-{row}-{name}-{part}" for part in ("own", "beaten", "r2"))
         # The root is a norm of the two coefficients, so rounding moves it by at most the sum of their halves.
-        root = np.sqrt(explained(batch.value[own], batch.value[beaten]))
+        root = np.sqrt(plain_r2(batch.value[own], batch.value[beaten]))
         moved = batch.half[own] + batch.half[beaten]
         broken = outside(batch, r2, np.maximum(root - moved, 0) ** 2 * least, (root + moved) ** 2 * most)
         yield Proof(r2, (own, beaten, other), "cannot go with its two coefficients", broken)
@@ -148,6 +148,6 @@ def row_2_sums(n: ArrayLike) -> tuple[NDArray, NDArray]:
     return pairs * SQUARES[~tied].min(), runs * SQUARES[tied].max() + SESSIONS * SQUARES.max()
 
 
-def explained(own: NDArray, beaten: NDArray) -> NDArray:
+def plain_r2(own: Any, beaten: Any) -> Any:
     """Table S4's R2 if its regressors and outcome vary alike. Three centred counts have correlation -1/2."""
     return own**2 + beaten**2 - own * beaten

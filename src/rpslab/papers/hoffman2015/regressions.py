@@ -11,7 +11,7 @@ import pandas as pd
 from rpslab.analysis.population.regression_tables import pooled_table, regression_table
 from rpslab.analysis.regressions import TERMS
 from rpslab.papers.hoffman2015 import printed
-from rpslab.papers.hoffman2015.proofs import row_2_sums
+from rpslab.papers.hoffman2015.proofs import plain_r2, row_2_sums
 from rpslab.papers.hoffman2015.supplement import at, best_evidence, in_text
 from rpslab.papers.hoffman2015.surviving_stars import POOLED_LINES
 from rpslab.papers.scorecard import Check, Kind, half_last_digit
@@ -105,12 +105,11 @@ def unique_mode() -> tuple[float, float]:
 
 
 def implied_r2(own: float, beaten: float, row: int) -> float:
-    """Three centred counts sum to zero, so the regressors have equal variance and correlation -1/2.
+    """R² is `plain_r2` times the regressors' variance over the outcome's.
 
-    R² is then own² + beaten² - own beaten, times the regressors' variance over the outcome's. That ratio is
-    about 1 for strategies. Levels need a single mode in the earlier period, which leaves out the centre.
+    That ratio is about 1 for strategies. Levels need a single mode in the earlier period, which leaves out the centre.
     """
-    return (own**2 + beaten**2 - own * beaten) * (1.0 if row == 1 else unique_mode()[1])
+    return plain_r2(own, beaten) * (1.0 if row == 1 else unique_mode()[1])
 
 
 def least_r2(own: float, beaten: float, n: int) -> float:
@@ -120,7 +119,7 @@ def least_r2(own: float, beaten: float, n: int) -> float:
     over that in the later, and `row_2_sums` limits how far those can differ.
     """
     earlier, excess = row_2_sums(n)
-    return float((own**2 + beaten**2 - own * beaten) * earlier / (earlier + excess))
+    return float(plain_r2(own, beaten) * earlier / (earlier + excess))
 
 
 def _derive() -> Iterator[Check]:

@@ -12,7 +12,7 @@ from rpslab.analysis.nash import METRICS
 from rpslab.analysis.regressions import TERMS
 from rpslab.papers.hoffman2015.design import FEEDBACKS, SESSIONS, TREATMENTS, WIN_PAYOFFS
 from rpslab.papers.hoffman2015.numbers import POOLED
-from rpslab.papers.hoffman2015.proofs import explained
+from rpslab.papers.hoffman2015.proofs import plain_r2
 from rpslab.stats.two_sample import mann_whitney
 
 Values = Mapping[str, NDArray]
@@ -70,7 +70,7 @@ def _slopes(value: Values, name: str, a: float) -> Iterator[tuple[str, str, list
         cell, effect = f"table-s4-{row}-{name}", f"table-s3-{row}-{name}-effect"
         own, beaten, r2 = (value[f"{cell}-{part}"] for part in ("own", "beaten", "r2"))
         yield effect, "Table S4", [monotonicity(own, beaten, a), own, l1]
-        yield f"{cell}-r2", "its two coefficients", [explained(own, beaten), l1]
+        yield f"{cell}-r2", "its two coefficients", [plain_r2(own, beaten), l1]
         for term, other in (("own", beaten), ("beaten", own)):
             # R2 fixes how far a coefficient is from half the other, but not on which side.
             apart = np.sqrt(np.maximum(r2 - 0.75 * other**2, 0))

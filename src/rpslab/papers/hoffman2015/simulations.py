@@ -1,4 +1,4 @@
-"""Section 3: its example, its citations, and its claims, judged from the tables of `analysis.effect_of_a`."""
+"""Section 3: its example, its citations, and its claims, judged from the tables of `effect_of_a`."""
 
 import re
 
@@ -14,10 +14,6 @@ from rpslab.papers.hoffman2015.design import WIN_PAYOFFS
 from rpslab.papers.hoffman2015.supplement import at, explained
 from rpslab.papers.scorecard import Check
 from rpslab.words import series
-
-
-def printed_runs() -> int:
-    return int(printed.as_printed("simulations").set_index("id").loc["simulation-runs", "printed"])
 
 
 def text_checks() -> list[Check]:

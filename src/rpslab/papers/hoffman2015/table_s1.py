@@ -158,9 +158,8 @@ def samples(
 ) -> tuple[NDArray, NDArray]:
     """The session means at a = 1.1 and at `a`, under one kind of feedback or both."""
     sessions = table[~table["pooled"] & ((table["feedback"] == feedback) | (feedback is None))]
-    return sessions.loc[sessions["a"] == 1.1, metric].to_numpy(), sessions.loc[
-        sessions["a"] == a, metric
-    ].to_numpy()
+    low, high = (sessions.loc[sessions["a"] == each, metric].to_numpy() for each in (1.1, a))
+    return low, high
 
 
 def p_value_check(

@@ -9,8 +9,8 @@ from rpslab.exhibits.audit.robustness import main_result
 from rpslab.exhibits.distance import against_nash
 from rpslab.exhibits.motion import turning
 from rpslab.exhibits.regression_words import evidence
-from rpslab.papers.counting import out_of
 from rpslab.papers.hoffman2015 import printed
+from rpslab.words import out_of
 from tests.designs import study_of
 from tests.said import paragraphs
 

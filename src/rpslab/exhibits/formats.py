@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from rpslab.papers.counting import out_of
 from rpslab.treatments import treatment_columns, treatment_name
-from rpslab.words import p_value
+from rpslab.words import out_of, p_value
 
 MOST_NAMED = 6
 #: Anything smaller is the rounding noise of zero, and has no sign.

@@ -10,10 +10,10 @@ from rpslab.analysis.motion import example_motions
 from rpslab.analysis.population import dynamics
 from rpslab.exhibits import picture_words
 from rpslab.exhibits.formats import ROUNDING, listed
-from rpslab.papers.counting import out_of
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit, first, study_figure, study_table
 from rpslab.report.text import fill
 from rpslab.study import Study
+from rpslab.words import out_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,13 +7,13 @@ from rpslab.analysis.individuals.false_alarms import false_alarms
 from rpslab.exhibits.chains import PLAYERS
 from rpslab.exhibits.formats import decimals
 from rpslab.models.conditional_response import search_rules
-from rpslab.papers.counting import out_of
 from rpslab.papers.dyson2016 import checks as dyson
 from rpslab.papers.wang2014.cycles import cycle_checks
 from rpslab.papers.wang2014.stratest import MODELS, stratest_checks
 from rpslab.report.exhibit import Checks, Parts, Table, Text, exhibit
 from rpslab.report.text import Markdown
 from rpslab.study import Study
+from rpslab.words import out_of
 
 
 @exhibit

@@ -8,11 +8,10 @@ import pandas as pd
 from rpslab.analysis.population import distances
 from rpslab.analysis.population.occupancy import occupancy
 from rpslab.exhibits import picture_words
-from rpslab.papers.counting import out_of
 from rpslab.report.exhibit import Bases, Parts, Picture, Table, Text, exhibit, study_figure
 from rpslab.report.text import Markdown, fill
 from rpslab.study import Study
-from rpslab.words import counted, series
+from rpslab.words import counted, out_of, series
 
 if TYPE_CHECKING:  # the models are slow to import, and `rpslab analyse` needs none
     from rpslab.analysis.population.model_predictions import ModelDesign

@@ -7,10 +7,9 @@ import pandas as pd
 
 from rpslab.analysis.population.regression_tables import NO_CYCLE
 from rpslab.exhibits.formats import ROUNDING, listed, p_is, treatments, which_treatments
-from rpslab.papers.counting import out_of
 from rpslab.stats.means import LEVEL
 from rpslab.study import Study
-from rpslab.words import counted
+from rpslab.words import counted, out_of
 
 #: For each table, the terms of row 1 that can speak for it, with the factor and the sentence that give their size.
 SIZES = {

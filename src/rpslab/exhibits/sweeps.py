@@ -7,12 +7,11 @@ import pandas as pd
 from rpslab.analysis.nash import nash_law
 from rpslab.analysis.population import effect_of_a
 from rpslab.exhibits.formats import decimals
-from rpslab.papers.counting import out_of
 from rpslab.papers.hoffman2015 import simulations
 from rpslab.papers.hoffman2015.design import WIN_PAYOFFS
 from rpslab.report.exhibit import Checks, Parts, Picture, Table, Text, exhibit
 from rpslab.report.text import fill
-from rpslab.words import series
+from rpslab.words import out_of, series
 
 #: Lines that are within this share of the Nash distance have merged.
 NEGLIGIBLE = 0.01

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from rpslab.basis import MATCHED
 from rpslab.exhibits.formats import decimals, treatments
-from rpslab.papers.counting import out_of
 from rpslab.papers.hoffman2015.latitude import FIXED, FREE, turn_ranges
 from rpslab.report.exhibit import Parts, Table, Text, exhibit
+from rpslab.words import out_of
 
 
 @exhibit

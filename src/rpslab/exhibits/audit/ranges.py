@@ -3,7 +3,6 @@
 import pandas as pd
 
 from rpslab.basis import MATCHED_MARK
-from rpslab.papers.counting import out_of
 from rpslab.papers.hoffman2015 import audit_tables, invented, stand_in
 from rpslab.papers.hoffman2015.layout import COLUMNS
 from rpslab.papers.hoffman2015.transcript import READINGS, transcript
@@ -11,7 +10,7 @@ from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit
 from rpslab.report.text import fill
 from rpslab.states import count_choices
 from rpslab.study import Study
-from rpslab.words import series
+from rpslab.words import out_of, series
 
 
 @exhibit

@@ -6,12 +6,11 @@ from rpslab.analysis.nash import mean_l1_law
 from rpslab.analysis.population.comparisons import compare
 from rpslab.exhibits import regressions, treatment_tests
 from rpslab.exhibits.formats import decimals, interval, listed, p_is, treatments
-from rpslab.papers.counting import out_of
 from rpslab.papers.hoffman2015 import printed, surviving_stars
 from rpslab.report.exhibit import Parts, Table, Text, exhibit
 from rpslab.report.text import fill
 from rpslab.stats.means import LEVEL, holm
-from rpslab.words import p_value, series
+from rpslab.words import out_of, p_value, series
 
 
 @exhibit

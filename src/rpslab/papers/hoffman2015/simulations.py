@@ -8,12 +8,11 @@ from rpslab.analysis.population import effect_of_a
 from rpslab.models.paper import PAPER_MODELS
 from rpslab.models.setting import Setting
 from rpslab.models.sweep import grid, sweep
-from rpslab.papers.counting import out_of
 from rpslab.papers.hoffman2015 import printed
 from rpslab.papers.hoffman2015.design import WIN_PAYOFFS
 from rpslab.papers.hoffman2015.supplement import at, explained
 from rpslab.papers.scorecard import Check
-from rpslab.words import series
+from rpslab.words import out_of, series
 
 
 def text_checks() -> list[Check]:

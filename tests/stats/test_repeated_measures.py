@@ -5,7 +5,7 @@ from scipy import stats
 from statsmodels.stats.anova import AnovaRM
 
 from rpslab.analysis.individuals.false_alarms import false_alarms
-from rpslab.stats.repeated_measures import arcsine, f_test, tukey_margin, tukey_p
+from rpslab.stats.repeated_measures import arcsine, f_test, studentized_range_tail, tukey_margin, tukey_p
 
 
 @pytest.mark.parametrize("factors", [1, 2, 3])
@@ -64,3 +64,16 @@ def test_tukey_is_liberal_at_the_papers_error_terms_and_holm_is_not():
     rates = false_alarms(31, 0.183, 0.061)
     assert 0.09 < rates["Tukey"] < 0.15
     assert 0.03 < rates["Holm"] < 0.06
+
+
+@pytest.mark.parametrize(("means", "freedom"), [(2, 2), (9, 4), (3, 11), (9, 120), (9, 5000)])
+def test_the_studentized_range_agrees_with_scipy(means, freedom):
+    q = np.array([0, 0.4, 2, 4.5, 7, 30])
+    expected = stats.studentized_range.sf(q, means, freedom)
+    np.testing.assert_allclose(studentized_range_tail(q, means, freedom), expected, rtol=0, atol=1e-9)
+
+
+def test_the_range_of_two_means_has_students_tail_however_small():
+    q = np.array([1, 6, 10])
+    expected = 2 * stats.t.sf(q / np.sqrt(2), 1400)
+    np.testing.assert_allclose(studentized_range_tail(q, 2, 1400), expected, rtol=1e-8)

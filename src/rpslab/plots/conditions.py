@@ -3,12 +3,11 @@
 Tables come scaled for readers, with the columns `condition`, `mean`, `lower` and `upper`.
 """
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -17,13 +16,6 @@ from rpslab.game import MOVES
 from rpslab.plots.style import BLUE, GREY, INK, PALETTE, WIDTH, a_colours, cut, panels, plain, styled
 
 MOST_OVERLAID, FACETS_IN_A_ROW, MOST_DOTS = 4, 4, 200
-#: Given a mean and the two ends of its interval as three values, seaborn then draws just those.
-AS_GIVEN: dict[str, Any] = {"estimator": "median", "errorbar": ("pi", 100)}
-
-
-def _ends(table: pd.DataFrame) -> pd.DataFrame:
-    ends = ["lower", "mean", "upper"]
-    return table.melt(list(table.columns.drop(ends)), ends, "end", "value")
 
 
 def _name(condition: str, width: int = 26) -> str:
@@ -32,31 +24,16 @@ def _name(condition: str, width: int = 26) -> str:
 
 def _intervals(axes: Axes, table: pd.DataFrame, order: list[str], hue: str | None = None) -> None:
     """A row for each of `order`, by position, so that two names that shorten alike stay apart."""
-    rows = _ends(table.assign(row=table["condition"].map(order.index)))
-    look: dict[str, Any] = {"color": INK}
-    if hue:
-        count = table[hue].nunique()
-        look = {
-            "hue": hue,
-            "palette": list(PALETTE[:count]),
-            "markers": list("osD"[:count]),
-            "dodge": 0.45 * (count > 1),
-        }
-    sns.pointplot(
-        rows,
-        x="value",
-        y="row",
-        order=range(len(order)),
-        orient="h",
-        linestyle="none",
-        markersize=3,
-        linewidth=1.1,
-        ax=axes,
-        **look,
-        **AS_GIVEN,
-    )
+    kinds = list(table.groupby(hue, sort=False)) if hue else [("", table)]
+    shifts = 0.45 * (np.arange(len(kinds)) - (len(kinds) - 1) / 2) / max(len(kinds) - 1, 1)
+    for (label, own), shift, colour, marker in zip(
+        kinds, shifts, PALETTE if hue else [INK], "osD", strict=False
+    ):
+        rows = own["condition"].map(order.index) + shift
+        axes.hlines(rows, own["lower"], own["upper"], colour, linewidth=1.1)
+        axes.plot(own["mean"], rows, marker, color=colour, markersize=3, label=label)
     axes.set_yticks(range(len(order)), [_name(each) for each in order])
-    axes.set(ylabel="", ylim=(len(order) - 0.5, -0.5))
+    axes.set_ylim(len(order) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     axes.xaxis.set_major_locator(MaxNLocator(5))
 
@@ -71,7 +48,7 @@ def condition_dots(
         own, dots = (each[each["measure"] == measure] for each in (means, units))
         if 0 < len(dots) <= MOST_DOTS * len(order):
             rows = dots["condition"].map(order.index) + np.resize([0.2, 0.27, 0.34], len(dots))
-            sns.scatterplot(x=dots["value"], y=rows, color=BLUE, alpha=0.45, s=7, linewidth=0, ax=axes)
+            axes.scatter(dots["value"], rows, 7, BLUE, alpha=0.45, linewidth=0)
         rows = own["condition"].map(order.index)
         axes.vlines(own["nash"], rows - 0.5, rows + 0.5, GREY, "--", linewidth=0.7)
         _intervals(axes, own, order)
@@ -88,25 +65,16 @@ def moves_by_outcome(shares: pd.DataFrame, order: list[str]) -> Figure:
         own = shares[shares["outcome"] == outcome]
         if several:
             _intervals(axes, own, order, "move")
-            handles, labels = axes.get_legend_handles_labels()
-            axes.get_legend().remove()
         else:
-            sns.barplot(
-                _ends(own),
-                x="value",
-                y="move",
-                hue="move",
-                order=MOVES,
-                palette=list(PALETTE[:3]),
-                err_kws={"linewidth": 1, "color": INK},
-                ax=axes,
-                **AS_GIVEN,
-            )
+            rows = own["move"].map(MOVES.index)
+            axes.barh(rows, own["mean"], color=[PALETTE[row] for row in rows])
+            axes.hlines(rows, own["lower"], own["upper"], INK, linewidth=1)
+            axes.set(yticks=range(len(MOVES)), yticklabels=MOVES, ylim=(len(MOVES) - 0.5, -0.5))
         if own["nash"].notna().all():
             axes.axvline(own["nash"].iloc[0], color=GREY, linewidth=0.7, linestyle="--")
-        axes.set(title=f"After a {outcome}", xlabel="% of moves", ylabel="")
+        axes.set(title=f"After a {outcome}", xlabel="% of moves")
     if several:
-        figure.legend(handles, labels, loc="outside lower center", ncols=3)
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
@@ -116,7 +84,7 @@ def times_by_outcome(times: pd.DataFrame, order: list[str]) -> Figure:
     figure, grid = panels(height=0.9 + 0.36 * max(len(order), 2), width=0.8 * WIDTH)
     _intervals(axes := grid[0, 0], times, order, "after")
     axes.set_xlabel("response time, ms")
-    sns.move_legend(axes, "center left", bbox_to_anchor=(1, 0.5), title="after")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), title="after")
     return figure
 
 
@@ -130,13 +98,16 @@ def curves(
     """
     colours = [a_colours(wins)[a] for a in wins] or list(PALETTE[: len(order)])
     if len(order) > MOST_OVERLAID:
-        ((measure, title),), rows = titles.items(), -(-len(order) // FACETS_IN_A_ROW)
-        figure, grid = panels(rows, FACETS_IN_A_ROW, height=0.4 + 1.35 * rows, sharex=True, sharey=True)
+        ((measure, title),), rows = titles.items(), math.ceil(len(order) / FACETS_IN_A_ROW)
+        columns = math.ceil(len(order) / rows)
+        figure, grid = panels(rows, columns, height=0.4 + 1.35 * rows, sharex=True, sharey=True)
         for axes, condition in zip(grid.flat, order, strict=False):
             _curve(axes, table[(table["condition"] == condition) & (table["measure"] == measure)], BLUE)
             axes.set_title(_name(condition, 24), size=7.5)
         for axes in grid.flat[len(order) :]:
             axes.remove()
+        for axes in figure.axes[-columns:]:  # each has no panel below it
+            axes.tick_params(labelbottom=True)
         figure.supylabel(title.replace("\n", " "), size=8)
         figure.supxlabel("round", size=8)
         return figure
@@ -159,9 +130,8 @@ def curves(
 
 def _curve(axes: Axes, rows: pd.DataFrame, colour: str) -> None:
     if len(rows):
-        look = {"color": colour, "marker": "o", "markersize": 3, "err_kws": {"alpha": 0.15, "linewidth": 0}}
-        sns.lineplot(_ends(rows), x="round", y="value", ax=axes, **look, **AS_GIVEN)
+        axes.fill_between(rows["round"], rows["lower"], rows["upper"], color=colour, alpha=0.15, linewidth=0)
+        axes.plot(rows["round"], rows["mean"], "o-", color=colour, markersize=3.5, mec="white", mew=0.5)
         if rows["nash"].notna().all():
             axes.axhline(rows["nash"].iloc[0], color=GREY, linewidth=0.7, linestyle="--")
-    axes.set(xlabel="", ylabel="")
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))

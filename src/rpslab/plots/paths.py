@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
@@ -85,13 +86,20 @@ def _draw_strip(axes: Axes, group: Trajectory, colour: str) -> None:
     game, played = group.game, group.states.sum(axis=-1) > 0
     x, y = project(np.where(played[:, None], group.states, np.nan), game)
     centre_x, centre_y = project(game.equilibrium, game)
-    for place, period in enumerate(np.arange(len(x))[-LATE_PERIODS:]):
-        left, step = SPACING * place, slice(max(period - 1, 0), period + 1)
-        axes.fill(left + CORNERS[:, 0], CORNERS[:, 1], facecolor="none", edgecolor=GREY, linewidth=0.5)
-        axes.plot(left + centre_x, centre_y, "+", color=INK, markeredgewidth=0.5, markersize=3.5, zorder=4)
-        axes.plot(left + x[step], y[step], "-o", color=colour, linewidth=1, markevery=[-1], markersize=4)
-        if played[period]:
-            axes.text(left + 0.5, -0.07, f"{group.distances[period]:.2g}", ha="center", va="top", size=7)
+    periods = np.arange(len(x))[-LATE_PERIODS:]
+    lefts, steps = SPACING * np.arange(len(periods)), [np.maximum(periods - 1, 0), periods]
+    triangles = CORNERS + np.multiply.outer(lefts, [[1, 0]])
+    axes.add_collection(
+        PolyCollection(list(triangles), facecolor="none", edgecolor=GREY, linewidth=0.5, zorder=1)
+    )
+    axes.plot(lefts + centre_x, 0 * lefts + centre_y, "+", color=INK, mew=0.5, markersize=3.5, zorder=4)
+    axes.add_collection(
+        LineCollection(list(np.array([lefts + x[steps], y[steps]]).T), color=colour, linewidth=1)
+    )
+    axes.plot(lefts + x[periods], y[periods], "o", color=colour, markersize=4)
+    shown = played[periods]
+    for left, distance in zip(lefts[shown], group.distances[periods][shown], strict=True):
+        axes.text(left + 0.5, -0.07, f"{distance:.2g}", ha="center", va="top", size=7)
     first, second, third = (
         "RPS"[k] if game.is_usual else shortened(game.actions[k], 8) for k in corner_order(game)
     )

@@ -94,14 +94,16 @@ def distance_grid(
 def _numbers(
     groups: Sequence[Trajectory], curves: Sequence[NDArray], names: Sequence[Sequence[str]], quantity: str
 ) -> pd.DataFrame:
-    rows = [
-        (panel, title, name, period, value)
+    drawn = [
+        (panel, _title(group, letters=1000).replace("\n", ", "), name, values)
         for panel, (group, curve, own) in enumerate(zip(groups, curves, names, strict=True), 1)
-        for title in [_title(group, letters=1000).replace("\n", ", ")]
-        for name, series in zip(own, curve.T, strict=False)
-        for period, value in enumerate(series, 1)
+        for name, values in zip(own, curve.T, strict=False)
     ]
-    return pd.DataFrame(rows, columns=["panel", "title", "series", "period", quantity])
+    lines = pd.DataFrame(drawn, columns=["panel", "title", "series", quantity])
+    values = list(lines.pop(quantity))
+    rows = lines.loc[lines.index.repeat(list(map(len, values)))]
+    rows = rows.assign(period=rows.groupby(level=0).cumcount() + 1, **{quantity: np.concatenate(values)})
+    return rows.reset_index(drop=True)
 
 
 def _columns(groups: Sequence[Trajectory]) -> int:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 MOST_ENUMERATED = 200_000  # ten sessions against ten have 184,756 relabellings
 DRAWS = 9_999
-CHUNK = 1 << 20
+CHUNK = 1 << 18
 Sizes = tuple[tuple[int, int], ...]
 
 
@@ -59,19 +59,26 @@ def stratified_permutation_test(
     batch, values = values.shape[:-1], values.reshape(-1, values.shape[-1])
     exact = prod(comb(m + n, m) for m, n in sizes) <= most_enumerated
     labellings = _every_labelling(sizes) if exact else _sampled_labellings(sizes, draws, seed)
+    count, sessions = len(labellings), values.shape[-1]
     slack = 1e-12 * sum(np.abs(both).sum(axis=-1) for both in joined)
-    threshold = np.abs(values @ labellings[0]) - np.ravel(slack)
+    threshold = np.abs(values @ np.concatenate(_observed(sizes))) - np.ravel(slack)
     as_extreme = np.zeros(len(values))
     step = max(1, CHUNK // max(values.shape))
-    for start in range(0, len(labellings), step):
-        as_extreme += (np.abs(labellings[start : start + step] @ values.T) >= threshold).sum(axis=0)
-    p = np.where(np.isnan(threshold), np.nan, as_extreme / len(labellings)).reshape(batch)
-    return PermutationTest(p, _smallest_p(sizes) if exact else 1 / len(labellings), exact)
+    for start in range(0, count, step):
+        in_x = np.unpackbits(labellings[start : start + step], axis=1, count=sessions)
+        as_extreme += (np.abs(in_x @ values.T) >= threshold).sum(axis=0)
+    p = np.where(np.isnan(threshold), np.nan, as_extreme / count).reshape(batch)
+    return PermutationTest(p, _smallest_p(sizes) if exact else 1 / count, exact)
+
+
+def _observed(sizes: Sizes) -> list[NDArray]:
+    """For each stratum, whether each session is in x."""
+    return [np.arange(m + n) < m for m, n in sizes]
 
 
 @lru_cache(maxsize=8)
 def _every_labelling(sizes: Sizes) -> NDArray:
-    """(labelling, session): whether the session is in x. The first is the observed one."""
+    """A row for each labelling, with a bit for each session: whether it is in x."""
     labellings = np.ones((1, 0), dtype=bool)
     for m, n in sizes:
         chosen = np.fromiter(chain.from_iterable(combinations(range(m + n), min(m, n))), np.int32)
@@ -82,12 +89,22 @@ def _every_labelling(sizes: Sizes) -> NDArray:
         labellings = np.hstack(
             [labellings.repeat(len(stratum), axis=0), np.tile(stratum, (len(labellings), 1))]
         )
-    return labellings
+    return np.packbits(labellings, axis=1)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _sampled_labellings(sizes: Sizes, draws: int, seed: int) -> NDArray:
-    random = np.random.default_rng(seed)
-    observed = [np.arange(m + n) < m for m, n in sizes]
-    drawn = [random.permuted(np.tile(stratum, (draws, 1)), axis=1) for stratum in observed]
-    return np.vstack([np.concatenate(observed), np.hstack(drawn)])
+    """The same for the observed labelling and so many `draws`."""
+    random, observed = np.random.default_rng(seed), _observed(sizes)
+    first = np.packbits(np.concatenate(observed))
+    drawn, before = np.zeros((draws, len(first)), np.uint8), 0
+    for stratum in observed:
+        step, (byte, bit) = max(1, CHUNK // len(stratum)), divmod(before, 8)
+        for rows in np.split(drawn, range(step, draws, step)):
+            # NumPy shuffles words twice as fast as bytes.
+            words = np.tile(np.r_[np.zeros(bit, np.intp), stratum], (len(rows), 1))
+            random.permuted(words[:, bit:], axis=1, out=words[:, bit:])
+            packed = np.packbits(words.astype(bool), axis=1)
+            rows[:, byte : byte + packed.shape[1]] |= packed
+        before += len(stratum)
+    return np.vstack([first, drawn])

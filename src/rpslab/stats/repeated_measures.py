@@ -68,14 +68,31 @@ def arcsine(counts: NDArray) -> NDArray:
 
 def tukey_p(difference: NDArray, test: FTest, scores_per_mean: int, means: int = 9) -> NDArray:
     """Tukey's HSD for differences (..., pair) between an effect's means, with the effect's own error term."""
-    from scipy.stats import studentized_range  # slow to import
-
     standard_error = np.sqrt(test.mse / scores_per_mean)[..., None]
-    return studentized_range.sf(np.abs(difference) / standard_error, means, test.df2)
+    return studentized_range_tail(np.abs(difference) / standard_error, means, test.df2)
+
+
+def studentized_range_tail(q: NDArray, means: int, freedom: int) -> NDArray:
+    """The chance that the range of so many normal `means` exceeds `q` times an independent estimate s of their SD.
+
+    It is a double integral over log s and the largest mean z, in which the trapezoid rule converges exponentially.
+    SciPy's adaptive one agrees to 1e-9, but takes 30 times as long and warns far out in the tail.
+    """
+    spread = (2 * freedom) ** -0.5
+    log_s = np.arange(-9 * spread - 30 / freedom, 9 * spread, min(0.1, 0.6 * spread))
+    weights = np.exp(freedom * (log_s - np.expm1(2 * log_s) / 2))
+    z = np.arange(-7, 11, 0.25)
+    below = special.ndtr(z)
+    largest = np.exp(-z * z / 2) * below ** (means - 1)
+    # Given z, each other mean is too far below it with this chance.
+    too_far = special.ndtr(z - np.multiply.outer(q, np.exp(log_s))[..., None]) / below
+    with np.errstate(divide="ignore"):
+        some = -np.expm1((means - 1) * np.log1p(-np.minimum(too_far, 1)))
+    return np.minimum(some @ (largest / largest.sum()) @ (weights / weights.sum()), 1)
 
 
 def tukey_margin(test: FTest, scores_per_mean: int, means: int = 9) -> NDArray:
     """The difference beyond which `tukey_p` is under 5%. It is far quicker for many tests of one design."""
-    from scipy.stats import studentized_range
+    from scipy.stats import studentized_range  # slow to import
 
     return studentized_range.isf(LEVEL, means, test.df2) * np.sqrt(test.mse / scores_per_mean)

@@ -56,8 +56,12 @@ def differences_of(design: Conditions, values: pd.DataFrame) -> pd.DataFrame:
 
 def condition_means(study: Study) -> pd.DataFrame:
     """Each measure's mean in each condition with its 95% interval, and a test against the value of `nash` play."""
-    design = conditions_of(study)
-    return means_of(design, entry_values(study), nash_values(study))
+    return _condition_means(study).copy()
+
+
+@lru_cache(maxsize=1)
+def _condition_means(study: Study) -> pd.DataFrame:
+    return means_of(conditions_of(study), entry_values(study), nash_values(study))
 
 
 def means_of(design: Conditions, values: pd.DataFrame, nash: pd.DataFrame | None = None) -> pd.DataFrame:

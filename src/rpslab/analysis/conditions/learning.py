@@ -32,6 +32,11 @@ def learning_curves(study: Study) -> pd.DataFrame:
 
     Rounds are counted from the start of the condition, through all its blocks.
     """
+    return _learning_curves(study).copy()
+
+
+@lru_cache(maxsize=1)
+def _learning_curves(study: Study) -> pd.DataFrame:
     design, longest = conditions_of(study), usual_rounds(study).max()
     width = -(-longest // MOST_STRETCHES)
     starts = np.arange(0, longest, width)
@@ -44,15 +49,16 @@ def learning_curves(study: Study) -> pd.DataFrame:
             for name, values in rounds.measures()
         }
 
-    tables, seats = [], by_seat(study, by_stretch)
-    for name in (name for name in MEASURES if name in seats):
-        means = means_of(design, pd.DataFrame(design.of_entries(seats[name]), columns=starts))
-        start = means["measure"].to_numpy(int)
-        tables.append(
-            means.assign(measure=name, first_round=start + 1, last_round=np.minimum(start + width, longest))
-        )
-    columns = ["measure", "condition", "first_round", "last_round", "mean", "lower", "upper", "units"]
-    return pd.concat(tables, ignore_index=True)[columns]
+    seats = by_seat(study, by_stretch)
+    names = [name for name in MEASURES if name in seats]
+    means = means_of(design, pd.DataFrame(np.hstack([design.of_entries(seats[name]) for name in names])))
+    measure, stretch = np.divmod(means["measure"].to_numpy(int), len(starts))
+    means = means.assign(
+        measure=[names[each] for each in measure],
+        first_round=starts[stretch] + 1,
+        last_round=np.minimum(starts[stretch] + width, longest),
+    )
+    return means[["measure", "condition", "first_round", "last_round", "mean", "lower", "upper", "units"]]
 
 
 @lru_cache(maxsize=1)

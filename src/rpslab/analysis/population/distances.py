@@ -1,6 +1,8 @@
 """Mean distances from the centre, each period judged against the Nash law of those who chose in it."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,8 +33,11 @@ def average_distance(states: NDArray, metric: str = "l1", game: Game | None = No
 
 def standardised_distance(states: NDArray, metric: str = "l1", game: Game | None = None) -> NDArray:
     """Each period's distance in standard deviations from its Nash mean; NaN where Nash play cannot vary."""
-    mean, variance = nash_moments(states.sum(axis=-1), metric, game)
-    return (METRICS[metric](states, game) - mean) / np.sqrt(np.where(variance > 0, variance, np.nan))
+    return _standardised(METRICS[metric](states, game), *nash_moments(states.sum(axis=-1), metric, game))
+
+
+def _standardised(values: NDArray, mean: NDArray, variance: NDArray) -> NDArray:
+    return (values - mean) / np.sqrt(np.where(variance > 0, variance, np.nan))
 
 
 def after_centre(states: NDArray, game: Game | None = None) -> NDArray:
@@ -43,8 +48,8 @@ def after_centre(states: NDArray, game: Game | None = None) -> NDArray:
     return np.cumsum(hit, axis=-1) - hit > 0
 
 
-def last_half(states: NDArray) -> NDArray:
-    """Which periods are in the second half of those played. The middle one of an odd number is."""
+def last_half(states: NDArray, game: Game | None = None) -> NDArray:
+    """Which periods are in the second half of those played, in any `game`. The middle one of an odd number is."""
     played = np.cumsum(states.any(axis=-1), axis=-1)
     return played > played[..., -1:] // 2
 
@@ -67,6 +72,11 @@ def distance_table(study: Study, keep: Callable[[NDArray, Game], NDArray] | None
     its exact interval and p-value. Sessions with no period kept are left out. A study of other games than
     the usual one also gets the mean number of `players` in a period.
     """
+    return _distance_table(study, keep).copy()
+
+
+@lru_cache(maxsize=3)  # a study's tables, figures and tests rest on three of these
+def _distance_table(study: Study, keep: Callable[[NDArray, Game], NDArray] | None) -> pd.DataFrame:
     study.require_groups()
     parts = [
         _sums(states if keep is None else states * keep(states, game)[..., None], game).set_axis(groups)
@@ -96,18 +106,21 @@ def _sums(states: NDArray, game: Game) -> pd.DataFrame:
     sums["choices"] = players.sum(axis=-1)
     for metric, distance in METRICS.items():
         mean, variance = nash_moments(players, metric, game)
-        sums[metric] = (distance(states, game) * played).sum(axis=-1)
+        values = distance(states, game)
+        sums[metric] = (values * played).sum(axis=-1)
         sums[f"{metric}_nash"], sums[f"{metric}_variance"] = mean.sum(axis=-1), variance.sum(axis=-1)
-        sums[f"{metric}_standardised"] = np.nansum(standardised_distance(states, metric, game), axis=-1)
+        sums[f"{metric}_standardised"] = np.nansum(_standardised(values, mean, variance), axis=-1)
         sums[f"{metric}_varying"] = (variance > 0).sum(axis=-1)
     return pd.DataFrame(
         sums | {int(size): (players == size).sum(axis=-1) for size in np.unique(players[played])}
     )
 
 
-def _means(sums: pd.DataFrame, study: Study) -> pd.DataFrame:
+@np.errstate(invalid="ignore")  # where Nash play cannot vary, nothing is standardised
+def _means(rows: pd.DataFrame, study: Study) -> pd.DataFrame:
+    sums: dict[Any, NDArray] = {name: column.to_numpy() for name, column in rows.items()}
     periods = sums["periods"]
-    table = {key: sums[key] for key in [*study.treatment_columns, "session"]}
+    table: dict[str, Any] = {key: rows[key] for key in [*study.treatment_columns, "session"]}
     table |= {metric: sums[metric] / periods for metric in METRICS}
     table |= {key: sums[key] for key in ("pooled", "sessions", "periods")}
     if study.games:
@@ -120,8 +133,8 @@ def _means(sums: pd.DataFrame, study: Study) -> pd.DataFrame:
         table[f"{metric}_standardised"] = sums[f"{metric}_standardised"] / sums[f"{metric}_varying"]
     sizes = [column for column in sums if not isinstance(column, str)]
     exact = []
-    games = sums["game"].map(study.games) if study.games else [None] * len(sums)
-    for counts, l1, game in zip(sums[sizes].to_numpy(int).tolist(), table["l1"], games, strict=True):
+    games = rows["game"].map(study.games) if study.games else [None] * len(rows)
+    for counts, l1, game in zip(rows[sizes].to_numpy(int).tolist(), table["l1"], games, strict=True):
         law = mean_l1_law({size: count for size, count in zip(sizes, counts, strict=True) if count}, game)
         exact.append((*law.interval(), law.p_value(l1)))
     table["l1_exact_low"], table["l1_exact_high"], table["l1_exact_p"] = np.transpose(exact)
@@ -174,7 +187,7 @@ def distances_after_centre(study: Study) -> pd.DataFrame:
 
 def distances_in_last_half(study: Study) -> pd.DataFrame:
     """Figure S2's table."""
-    return distance_table(study, lambda states, _: last_half(states))
+    return distance_table(study, last_half)
 
 
 def has_mixed_sizes(study: Study) -> bool:

@@ -95,8 +95,9 @@ def _size_table(design: Study, runs: int, seed: int) -> pd.DataFrame:
         for key, parts in chunks.items():
             p_values[key].append(np.concatenate(parts))
         session_means.append(np.concatenate(means))
-        labels += [treatment.treatment | {"session": name} for name in treatment.labels["session"].unique()]
-    for test, method, p in _comparisons(np.hstack(session_means), marked_if_repeated(pd.DataFrame(labels))):
+        labels.append(treatment.labels[[*design.treatment_columns, "session"]].drop_duplicates())
+    sessions = marked_if_repeated(pd.concat(labels, ignore_index=True))
+    for test, method, p in _comparisons(np.hstack(session_means), sessions):
         p_values[test, method].append(p)
     rows = [_size(*key, np.hstack(parts)) for key, parts in p_values.items()]
     table = pd.DataFrame([row for row in rows if row["tests"]]).assign(runs=runs)
@@ -155,8 +156,9 @@ def _intervals(counts: PlayCounts, design: Study, intervals: pd.DataFrame) -> Ou
 
 
 def _regressions(counts: PlayCounts, design: Study, random: np.random.Generator) -> Outcomes:
+    sessions = design.clusters
     for table, row in (row for row in ROWS if terms(row, counts.game)):
-        data = regression(counts, (table, row), design.clusters)
+        data = regression(counts, (table, row), sessions)
         fit, test = data.fit(), f"Table {table.upper()}, row {row}"
         if data.x is None:
             yield test, "clustered, t", fit.p

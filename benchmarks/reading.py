@@ -1,4 +1,7 @@
-"""Loading 30,000 choices of 100 people against a computer, and ten times as many, in each layout and nested format."""
+"""Loading 30,000 choices of 100 people against a computer, and ten times as many, in each layout and nested format.
+
+The files are read each time, as `load_study` does only when they have changed.
+"""
 
 import json
 import tempfile
@@ -12,7 +15,7 @@ import pyreadstat
 from scipy.io import savemat
 
 from benchmarks.timing import Measurement, best_time
-from rpslab import load_study
+from rpslab.sessions.from_files import read_study
 
 ROUNDS = 300
 NAMES = np.array(["rock", "paper", "scissors"])
@@ -55,7 +58,7 @@ def studies(folder: Path, people: int) -> Iterator[tuple[str, Path]]:
 def measure() -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as folder:
         small, large = (
-            {job: best_time(partial(load_study, path), 2) for job, path in studies(Path(folder), people)}
+            {job: best_time(partial(read_study, path), 2) for job, path in studies(Path(folder), people)}
             for people in (100, 1_000)
         )
     for job, seconds in small.items():

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 import rpslab
-from rpslab.sessions.assignment import FIXED_ORDER
 from rpslab.sessions.overview import size_sentence
-from rpslab.sessions.reading import WARNINGS
+from rpslab.sessions.reading import FIXED_ORDER, WARNINGS
 from rpslab.sessions.write import table_and_study_file
 
 ITEMS = np.array(["rock", "paper", "scissors"])
@@ -120,7 +119,7 @@ def test_times_that_nobody_named_cannot_refuse_a_table(load, refusal):
     assert not load(table).has_times
     assert "row 3: `response_ms`" in refusal(table, '[columns]\nresponse_ms = "response_ms"')
     seconds = load(table.assign(response_ms=[0.5, None, 0.4, 0.3, -1, 0.2]))
-    assert np.isnan(seconds.response_ms).sum() == 2
+    assert not seconds.has_times
     assert "another unit" in seconds.reading[WARNINGS][0]
 
 

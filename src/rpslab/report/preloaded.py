@@ -14,7 +14,8 @@ from rpslab.paths import PACKAGE
 
 LIBRARIES = (
     *("ipykernel.kernelapp", "ipykernel.debugger", "matplotlib_inline.backend_inline"),
-    *("seaborn", "statsmodels.formula.api", "rpslab.report.kernel", "rpslab.sessions.load"),
+    *("seaborn", "statsmodels.formula.api", "rpslab.report.kernel"),
+    *("rpslab.sessions.load", "rpslab.sessions.from_files"),
 )
 #: Without the folder in which the build was started.
 IMPORT_PATH = sys.path[:] = [folder for folder in sys.path if folder]

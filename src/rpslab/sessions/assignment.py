@@ -10,8 +10,8 @@ from rpslab.errors import InputError
 from rpslab.game import MISSING, Game
 from rpslab.sessions import cells
 from rpslab.sessions.arrange import number, ranks
-from rpslab.sessions.gather import settings_by_file
-from rpslab.sessions.reading import WARNINGS, Reading
+from rpslab.sessions.per_file import settings_by_file
+from rpslab.sessions.reading import FIXED_ORDER, WARNINGS, Reading
 from rpslab.sessions.study_file import Schedule, StudyFile, Treatment
 from rpslab.study import FACTOR
 from rpslab.words import did_you_mean
@@ -24,10 +24,6 @@ NEIGHBOURS = (
     ("session", "group", "subject"),
     ("session", "group"),
     ("session",),
-)
-FIXED_ORDER = (
-    "Everyone who played several conditions met them in the same order, so a difference between those could "
-    "also be one of practice or tiredness."
 )
 
 

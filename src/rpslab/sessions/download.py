@@ -7,7 +7,7 @@ from rpslab.paths import public_data_folder
 from rpslab.runtime.download import download
 from rpslab.runtime.files import write_atomically
 from rpslab.sessions.locate import PUBLIC_FILES
-from rpslab.sessions.public import is_genuine
+from rpslab.sessions.public import is_genuine, public_content
 
 
 def obtain(name: str, folder: Path | None = None) -> None:
@@ -15,11 +15,8 @@ def obtain(name: str, folder: Path | None = None) -> None:
     file = PUBLIC_FILES[name]
     target = public_data_folder() / file.name
     if target.is_file():
-        if is_genuine(name, target.read_bytes()):
-            return
-        raise InputError(
-            f"{target} is not the file of {name}: its SHA-256 differs. Move or delete it, and run this again."
-        )
+        public_content(name)  # refuses any other file
+        return
     if folder is None:
         cure = "Try again, or save the file by other means and run `rpslab data --from FOLDER`."
         write_atomically(target, download(file.url, file.checksums[0], cure))

@@ -1,6 +1,5 @@
 """From a study's files to one table of text under our column names."""
 
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -25,16 +24,17 @@ from rpslab.sessions.columns import (
     their_names,
 )
 from rpslab.sessions.formats import psychopy
-from rpslab.sessions.formats.sheet import MOST_ROWS, Sheet
+from rpslab.sessions.formats.sheet import MOST_ROWS, Sheet, filled_rows
 from rpslab.sessions.layouts.bot_rows import of_people
+from rpslab.sessions.locate import MOST_BYTES
 from rpslab.sessions.own_experiment import refuse_last_period_only
+from rpslab.sessions.per_file import settings_by_file
 from rpslab.sessions.personal import PERSONAL, any_identifies, labels_identify
 from rpslab.sessions.reading import LEFT_OUT, READ, WARNINGS, Reading
 from rpslab.sessions.study_file import FileSettings, StudyFile
 from rpslab.study import COVARIATE, FACTOR
-from rpslab.words import counted, did_you_mean, series
+from rpslab.words import counted, series
 
-MOST_BYTES = 1_000_000_000
 #: For each format, its name and the key that picks a part of a file.
 FORMATS = {
     "table": ("table", "sheet"),
@@ -65,6 +65,7 @@ def gather(files: dict[str, Path], plan: StudyFile, reading: Reading, *, plain: 
     tables: list[pa.Table] = []
     sources: dict[str, str] = {}
     used: list[tuple[Sheet, dict[str, int]]] = []
+    count = 0
     for name in naturally_sorted(files):
         sheets = open_sheets(files[name], name, plan)
         refuse_last_period_only(sheets, plan)
@@ -84,7 +85,8 @@ def gather(files: dict[str, Path], plan: StudyFile, reading: Reading, *, plain: 
             constants |= {"session": session} if (session := settings[name].session or plan.session) else {}
             tables.append(_fetch(sheet, positions, constants, len(sources) - 1, plan))
             used.append((sheet, positions))
-        if (count := sum(map(len, tables))) > MOST_ROWS:
+            count += len(tables[-1])
+        if count > MOST_ROWS:
             raise _too_large(reading, f"over {count:,} rows", MOST_ROWS)
     for ours in ("a", "game", "feedback"):
         if getattr(plan.columns, ours) and not any(ours in positions for _, positions in used):
@@ -163,25 +165,6 @@ def _with_marked_columns(sheet: Sheet, positions: dict[str, int]) -> dict[str, i
     }
 
 
-def names_file(pattern: str, name: str) -> bool:
-    return any(each == pattern or fnmatchcase(each, pattern) for each in (name, PurePosixPath(name).name))
-
-
-def settings_by_file(names: list[str], plan: StudyFile, reading: Reading) -> dict[str, FileSettings]:
-    settings = dict.fromkeys(names, FileSettings())
-    for pattern, stated in plan.per_file.items():
-        if not (named := [name for name in names if names_file(pattern, name)]):
-            raise InputError(
-                f"{reading.study}: `per_file` names {pattern!r}, which is not one of the study's files."
-                f"{did_you_mean(pattern, names)} Correct or remove it."
-            )
-        for name in named:
-            given = {key: value for key, value in stated if value is not None}
-            levels = (settings[name].levels or {}) | (stated.levels or {})
-            settings[name] = settings[name].model_copy(update=given | {"levels": levels})
-    return settings
-
-
 def _session_names(names: list[str]) -> dict[str, str]:
     """What to call the session of a file that has no such column: as little of its path as is distinct."""
     for shorten in (lambda path: path.stem, lambda path: str(path.with_suffix(""))):
@@ -223,10 +206,7 @@ def _fetch(
     counters = psychopy.loop_counters(sheet)
     distinct = sorted({*positions.values(), *(counters if plan.periods_in_row_order else [])})
     fetched, row_numbers = sheet.fetch(distinct)
-    filled = np.zeros(len(row_numbers), bool)
-    for column in fetched:
-        if not filled.all():
-            filled |= pc.not_equal(pc.utf8_trim_whitespace(column), "").fill_null(False).to_numpy()
+    filled = filled_rows(fetched)
     if not filled.any():
         raise InputError(
             f"{sheet.file} has a header but no rows. Export it again, or take it out of the study."

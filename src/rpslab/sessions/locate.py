@@ -2,6 +2,8 @@
 
 import glob
 import tomllib
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,8 @@ from typing import Any
 from rpslab.errors import InputError
 from rpslab.paths import public_data_folder
 from rpslab.words import did_you_mean
+
+MOST_BYTES = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,10 @@ def input_files(study: str | Path) -> list[Path]:
     keys = read_toml(path)
     named = [keys.get("files"), keys.get("page_times")]
     patterns = [each for value in named for each in (value if isinstance(value, list) else [value])]
-    return [path, *matching(path, [each for each in patterns if isinstance(each, str)]).values()]
+    return [
+        path,
+        *matching(path, [str(each) for each in patterns if isinstance(each, str | int | float)]).values(),
+    ]
 
 
 def existing(study: str | Path) -> Path:
@@ -114,21 +121,26 @@ def matching(study_file: Path, patterns: list[str]) -> dict[str, Path]:
             )
         for path in paths:
             found.setdefault((folder / path).resolve(), path.as_posix())
-    return {_shown(name, found): folder / name for name in found.values()}
+    return dict(zip(_shown(found.values()), (folder / name for name in found.values()), strict=True))
 
 
 def holds_data(path: Path) -> bool:
-    is_companion = path.name.startswith(
-        ("~$", "._")
-    )  # Excel's lock on an open file; macOS's attributes of one
+    # Excel's lock on an open file, and macOS's attributes of one.
+    is_companion = path.name.startswith(("~$", "._"))
     return path.is_file() and not is_companion and not is_study_file(path)
 
 
-def _shown(name: str, found: dict[Path, str]) -> str:
+def _shown(names: Collection[str]) -> list[str]:
     """A path that leaves the study's folder is cut to the end that tells it from the others."""
-    parts = Path(name).parts
-    if not Path(name).is_absolute() and ".." not in parts:
-        return name
-    others = [other for other in found.values() if other != name and other.endswith(parts[-1])]
-    endings = ("/".join(parts[-count:]) for count in range(1, len(parts)))
-    return next((end for end in endings if not any(f"/{o}".endswith(f"/{end}") for o in others)), name)
+
+    def endings(name: str) -> list[str]:
+        parts = name.split("/")
+        return ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+
+    uses = Counter(ending for name in names for ending in endings(name))
+    return [
+        next((ending for ending in endings(name) if uses[ending] == 1), name)
+        if Path(name).is_absolute() or ".." in Path(name).parts
+        else name
+        for name in names
+    ]

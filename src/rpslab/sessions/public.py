@@ -1,6 +1,7 @@
 """The two public data sets, as studies."""
 
 import hashlib
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from rpslab.errors import InputError
 from rpslab.game import MISSING
 from rpslab.sessions.arrange import arrange
-from rpslab.sessions.formats.reader import File
-from rpslab.sessions.formats.readers import r_data
+from rpslab.sessions.kept import kept_public
 from rpslab.sessions.locate import PUBLIC_FILES, public_file
-from rpslab.sessions.reading import CODED, LEFT_OUT, MISSING_CHOICES, READ
+from rpslab.sessions.reading import CODED, LEFT_OUT, MISSING_CHOICES, READ, Reading
 from rpslab.study import Study
 
 #: Swaps paper and scissors. Indexed by a choice, the last entry being no choice.
@@ -64,9 +64,23 @@ response_ms = "player_rt"
 """
 
 
+def public_study(name: str) -> Study:
+    return kept_public(_read, name, public_content(name))
+
+
+def _read(name: str, content: bytes) -> Study:
+    if name == "wang2014":
+        return _wang(content)
+    from rpslab.sessions.from_files import from_files
+    from rpslab.sessions.study_file import checked_keys
+
+    path, plan = public_file(name), checked_keys(tomllib.loads(BROCKBANK_STUDY), name)
+    return from_files(Path(f"{name}.toml"), plan, {path.name: path}, None, Reading(name), order=sorted)
+
+
 def wang_as_distributed() -> Study:
     """`wang2014` with the file's own labels for paper and scissors, which mirror every cycle and outcome."""
-    study = wang(public_content("wang2014"))
+    study = public_study("wang2014")
     return replace(
         study,
         choices=MIRROR[study.choices],
@@ -91,6 +105,9 @@ def public_content(name: str) -> bytes:
 
 
 def wang_table(content: bytes) -> pd.DataFrame:
+    from rpslab.sessions.formats.reader import File
+    from rpslab.sessions.formats.readers import r_data
+
     name, wanted = PUBLIC_FILES["wang2014"].name, ["id", "period", "choice", "other.choice"]
     (sheet,) = r_data.read(File(Path(name), name, content))
     columns = sheet.fetch([sheet.header.index(each) for each in wanted])[0]
@@ -98,7 +115,7 @@ def wang_table(content: bytes) -> pd.DataFrame:
     return pa.table(columns, wanted).to_pandas().astype(kinds)
 
 
-def wang(content: bytes) -> Study:
+def _wang(content: bytes) -> Study:
     table = wang_table(content)
     dozen, position = np.divmod(table["id"].to_numpy(int) - 1, 12)
     in_first_group = (np.array(WANG_FIRST_GROUPS)[dozen] == position[:, None] + 1).any(axis=1)

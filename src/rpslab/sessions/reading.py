@@ -14,6 +14,10 @@ LEFT_OUT = "What was left out"
 MISSING_CHOICES = "Missing choices"
 WARNINGS = "Worth a second look"
 NONE_MISSING = "No choice is missing"
+FIXED_ORDER = (
+    "Everyone who played several conditions met them in the same order, so a difference between those could "
+    "also be one of practice or tiredness."
+)
 
 
 def cautions(study: Study) -> list[str]:
@@ -39,15 +43,19 @@ class Reading:
     def leave_out(self, rows: pd.DataFrame, unwanted: ArrayLike, why: str) -> pd.DataFrame:
         """`why` continues a sentence that starts with the number of rows."""
         unwanted = np.asarray(unwanted)
-        if not unwanted.any():
-            return rows
-        self.say(LEFT_OUT, f"{counted(int(unwanted.sum()), 'row')} {why}")
-        if unwanted.all():
+        self.count_out(int(unwanted.sum()), len(rows), why)
+        return rows[~unwanted] if unwanted.any() else rows
+
+    def count_out(self, count: int, rows: int, why: str) -> None:
+        """Say that `count` of so many `rows` are left out, and refuse if that is all of them."""
+        if not count:
+            return
+        self.say(LEFT_OUT, f"{counted(count, 'row')} {why}")
+        if count == rows:
             raise InputError(
                 f"{self.study}: no choices remain to analyse. Left out were: {' '.join(self._said[LEFT_OUT])} "
                 "Check that these are the right files, and that `choice` names the right column."
             )
-        return rows[~unwanted]
 
     def sections(self) -> dict[str, list[str]]:
         said = self._said | {LEFT_OUT: self._said[LEFT_OUT] or ["Nothing."]}

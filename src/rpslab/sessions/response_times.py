@@ -11,9 +11,9 @@ from rpslab.sessions.reading import READ, WARNINGS, Reading
 from rpslab.sessions.study_file import StudyFile
 from rpslab.words import counted
 
-#: A median outside these milliseconds is more likely another unit than a person's speed.
+#: Times that are mostly outside these milliseconds are more likely in another unit than a person's speed.
 PLAUSIBLE_MS = 30, 120_000
-LONGEST_MS = 86_400_000
+SHORTEST_MS, LONGEST_MS = 1, 86_400_000
 
 
 def with_response_times(rows: pd.DataFrame, plan: StudyFile, reading: Reading) -> pd.DataFrame:
@@ -43,22 +43,33 @@ def with_response_times(rows: pd.DataFrame, plan: StudyFile, reading: Reading) -
             "Name it among the columns of a study file to be told the row.",
         )
         return without
-    known = (times > 0) & (times <= LONGEST_MS)
-    if lacking := int((chose & ~known).sum()):
+    mistaken = _in_another_unit(rows, times)
+    known = ~mistaken & (times >= SHORTEST_MS) & (times <= LONGEST_MS)
+    if mistaken.any():
         reading.say(
-            READ, f"{counted(lacking, 'choice has', 'choices have')} no response time between 0 and a day."
+            WARNINGS,
+            f"{counted(int(mistaken.sum()), 'response time is', 'response times are')} not used: most of that "
+            f"person's times in the block are under {PLAUSIBLE_MS[0]} ms, or over {PLAUSIBLE_MS[1] // 1000} "
+            "seconds, which suggests another unit. Among the columns of a study file, name it as response_ms or as "
+            "response_seconds, whichever it holds. If the unit changes, convert those times in a copy of the file.",
+        )
+    if lacking := int((chose & ~known & ~mistaken).sum()):
+        reading.say(
+            READ, f"{counted(lacking, 'choice has', 'choices have')} no response time between 1 ms and a day."
         )
     if not known.any():
         return without
-    median = float(np.median(times[known]))
-    reading.say(READ, f"The median response time is {median:,.0f} ms.")
-    if not PLAUSIBLE_MS[0] <= median <= PLAUSIBLE_MS[1]:
-        reading.say(
-            WARNINGS,
-            f"A median response time of {median:,.6g} ms suggests another unit. Among the columns of a study "
-            "file, name it as response_ms or as response_seconds, whichever it holds.",
-        )
+    reading.say(READ, f"The median response time is {np.median(times[known]):,.0f} ms.")
     return without.assign(response_ms=np.where(known, times, np.nan).astype(np.float32))
+
+
+def _in_another_unit(rows: pd.DataFrame, times: NDArray) -> NDArray[np.bool_]:
+    """The unit can change with the person, the block or the file, so each is judged by itself."""
+    run, timed = cells.numbered(rows, "session", "subject", "block", "source")[0], times > 0
+    quick, slow = (
+        np.bincount(run, timed & odd) for odd in (times < PLAUSIBLE_MS[0], times > PLAUSIBLE_MS[1])
+    )
+    return timed & (2 * np.maximum(quick, slow) > np.bincount(run, timed))[run]
 
 
 def _refuse_thousands(rows: pd.DataFrame) -> None:

@@ -4,17 +4,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rpslab.errors import InputError
 from rpslab.sessions import cells
 from rpslab.sessions.choices import is_choice
 from rpslab.sessions.columns import ONLY
+from rpslab.sessions.exclusions import without_exclusions
 from rpslab.sessions.formats.formulas import NO_VALUE
 from rpslab.sessions.formats.qualtrics import PREVIEW
-from rpslab.sessions.gather import names_file
 from rpslab.sessions.personal import any_identifies, is_personal_column
 from rpslab.sessions.reading import READ, Reading
-from rpslab.sessions.study_file import Exclusion, StudyFile
-from rpslab.words import counted, did_you_mean, series
+from rpslab.sessions.study_file import StudyFile
+from rpslab.words import counted
 
 LARGEST_PERIOD = 2**53
 #: Excel's errors, in English and German, and LibreOffice's.
@@ -49,9 +48,7 @@ def select(rows: pd.DataFrame, plan: StudyFile, reading: Reading, *, anonymous: 
         rows = rows.assign(period=order.astype("category").cat.rename_categories(str))
         reading.say(READ, "Periods are each person's rows, in order.")
     # Exclusions see every row, so that one may name what would be left out anyway, and cure any bad row.
-    excluded = [_excluded(rows, rule, number, reading) for number, rule in enumerate(plan.exclude, start=1)]
-    if excluded:
-        rows = _without_exclusions(rows, plan, excluded, reading, anonymous)
+    rows = without_exclusions(rows, plan, reading, anonymous=anonymous)
     if "payoff" in rows:  # only a check on the choices, which can go without
         rows = rows.assign(payoff=cells.relabel(rows["payoff"], lambda v: v.where(v != NO_VALUE, "")))
     optional = ["response_ms", *(name for name in ("outcome", "is_bot") if not getattr(plan.columns, name))]
@@ -92,66 +89,6 @@ def _is_one_of(column: pd.Series, values: list[str]) -> NDArray[np.bool_]:
     return cells.each(
         column, lambda labels: cells.spelling(labels).isin(cells.spelling(pd.Index(values, dtype=str)))
     )
-
-
-def _excluded(rows: pd.DataFrame, rule: Exclusion, number: int, reading: Reading) -> NDArray[np.bool_]:
-    meets = np.ones(len(rows), bool)
-    for name in ("file", "session", "group", "block", "subject"):
-        column = rows[name] if name in rows else cells.constant("", rows)
-        labels = column.cat.categories
-        named = np.zeros(len(rows), bool)
-        for value in getattr(rule, name) or ():
-            hits = [
-                label for label in labels if (names_file(value, label) if name == "file" else label == value)
-            ]
-            if not (found := meets & column.isin(hits).to_numpy()).any():
-                hint = did_you_mean(value, labels.drop(hits)) if name != "subject" else ""
-                raise InputError(
-                    f"{reading.study}: exclusion {number} names {name} {cells.quoted(value)}, which none of its "
-                    f"rows has.{hint} Correct it, so that nothing stays in by mistake."
-                )
-            named |= found
-        meets = named if getattr(rule, name) else meets
-    if rule.periods:
-        period = cells.each(rows["period"], lambda values: pd.to_numeric(values, errors="coerce"))
-        meets &= (period >= rule.periods[0]) & (period <= rule.periods[1])
-        if not meets.any():
-            raise InputError(
-                f"{reading.study}: exclusion {number} names periods that none of its rows has. Write "
-                "periods = [first, last]."
-            )
-    return meets
-
-
-def _without_exclusions(
-    rows: pd.DataFrame, plan: StudyFile, excluded: list[NDArray], reading: Reading, anonymous: bool
-) -> pd.DataFrame:
-    if "payoff" in rows:
-        # Those who remain were paid for meeting the excluded too, which their choices can no longer explain.
-        gone = np.any(excluded, axis=0)
-        has_populations = plan.groups != "pairs" and (rows["group"][gone] != "").all()
-        meeting = cells.numbered(rows, "session", "block", "period", *["group"] * bool(has_populations))[0]
-        rows = rows.assign(met_excluded=np.isin(meeting, meeting[gone]))
-    remains = np.ones(len(rows), bool)
-    for rule, meets in zip(plan.exclude, excluded, strict=True):
-        reason = rule.reason.strip().removesuffix(".")
-        rows = reading.leave_out(rows, meets[remains], f"of {_described(rule, anonymous)}: {reason}.")
-        remains &= ~meets
-    return rows
-
-
-def _described(rule: Exclusion, anonymous: bool) -> str:
-    """Subjects and files are counted and never named: either name could be a person's."""
-    parts = ["periods {} to {}".format(*rule.periods)] if rule.periods else []
-    for name in ("subject", "block", "group", "session", "file"):
-        if values := getattr(rule, name):
-            if name == "file":
-                parts.append("excluded files")
-            elif name == "subject" or anonymous or any_identifies(values):
-                parts.append(counted(len(values), name))
-            else:
-                parts.append(f"{name}{'s' * (len(values) > 1)} {series(values)}")
-    return " in ".join(parts)
 
 
 def _with_periods(rows: pd.DataFrame, plan: StudyFile, reading: Reading) -> pd.DataFrame:

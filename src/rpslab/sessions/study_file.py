@@ -127,7 +127,7 @@ def _screens(value: object) -> frozenset[str] | dict[str, frozenset[str]]:
 
 
 def listed_columns(name: str) -> list[str]:
-    """The columns, one for each round, that a name under [columns] lists. None if it is one name."""
+    """The columns, one for each round, that a name under [columns] lists. Empty if it is one name."""
     return name[1:-1].split(LISTED) if name.startswith("[") and name.endswith("]") and LISTED in name else []
 
 

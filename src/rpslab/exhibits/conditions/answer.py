@@ -9,8 +9,7 @@ from rpslab.exhibits.conditions.wording import Wording, clear, quoted, sentence
 from rpslab.exhibits.formats import ROUNDING, p_is
 from rpslab.report.exhibit import Parts, Picture, Text, study_figure
 from rpslab.report.text import fill
-from rpslab.sessions.assignment import FIXED_ORDER
-from rpslab.sessions.reading import cautions
+from rpslab.sessions.reading import FIXED_ORDER, cautions
 from rpslab.stats.means import LEVEL
 from rpslab.study import Study
 from rpslab.words import counted, series

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rpslab.errors import InputError
@@ -63,6 +64,15 @@ class Sheet:
 
 def plain_name(name: str) -> str:
     return "_".join(unicodedata.normalize("NFKC", name).casefold().strip(' "').split())
+
+
+def filled_rows(columns: Sequence[pa.ChunkedArray]) -> NDArray[np.bool_]:
+    """Whether each row has anything but spaces in one of these columns."""
+    filled = np.zeros(len(columns[0]), bool)
+    for column in columns:
+        if not filled.all():
+            filled |= pc.not_equal(pc.utf8_trim_whitespace(column), "").fill_null(False).to_numpy()
+    return filled
 
 
 def text_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.ChunkedArray]:

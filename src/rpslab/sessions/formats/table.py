@@ -64,7 +64,7 @@ def read_tables(
     file = File(path, name, read_content(path, name), expected, encoding, has_header)
     reader, suffix = reader_of(path, file.content), path.suffix.lower()
     if reader is delimited.READER:
-        refuse_other_kinds(name, file.content)
+        _refuse_other_kinds(name, file.content)
         if json_text.resembles(file.content):
             with suppress(InputError):  # a table may have a line of JSON for its title
                 return json_text.read(file)
@@ -90,7 +90,7 @@ def read_content(path: Path, name: str) -> bytes:
     return content
 
 
-def refuse_other_kinds(name: str, content: bytes) -> None:
+def _refuse_other_kinds(name: str, content: bytes) -> None:
     for start, kind in OTHER_KINDS.items():
         if content.startswith(start):
             raise _unsupported(name, kind)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rpslab.game import MISSING, Game, steps_ahead
+from rpslab.game import MISSING, OUTCOMES, Game, steps_ahead
 from rpslab.sessions import cells
 from rpslab.sessions.arrange import naturally_sorted
 from rpslab.sessions.choices import MOST_CODES, UNKNOWN
@@ -14,8 +14,6 @@ from rpslab.sessions.study_file import StudyFile
 from rpslab.sessions.toml_text import OPEN, line
 from rpslab.words import counted
 
-#: In the order of the steps by which one's own choice is ahead of the opponent's.
-OUTCOMES = ("tie", "win", "loss")
 TIE, WIN, LOSS = range(3)
 WORDS = (
     dict.fromkeys(("tie", "tied", "ties", "t", "draw", "drawn", "drew", "d"), TIE)

@@ -9,11 +9,10 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from rpslab.errors import InputError
 from rpslab.sessions.cells import ORIGIN
-from rpslab.sessions.formats.sheet import MOST_ROWS, Cells, Sheet, plain_name
+from rpslab.sessions.formats.sheet import MOST_ROWS, Cells, Sheet, filled_rows, plain_name
 from rpslab.sessions.study_file import PLAYER, ROUND, StudyFile, listed_columns
 from rpslab.words import did_you_mean
 
@@ -253,7 +252,8 @@ def _stacked(
     needed = sorted({at for column in (*wanted, *always) for at in column.sources if at is not None})
     columns, rows = read(needed)
     fetched = dict(zip(needed, columns, strict=True))
-    kept = _filled([fetched[at] for at in {at for each in always for at in each.sources if at is not None}])
+    deciding = {at for each in always for at in each.sources if at is not None}
+    kept = np.flatnonzero(filled_rows([fetched[at] for at in deciding]))
     if len(kept) * slots > MOST_ROWS:
         raise InputError(
             f"{sheet.file} holds {len(kept) * slots:,} choices, and the limit is {MOST_ROWS:,}. Split the study by "
@@ -281,11 +281,3 @@ def _stacked(
         return pc.binary_join_element_wise(labels.take(row), texts, " ")
 
     return [stacked(column) for column in wanted], rows[row]
-
-
-def _filled(columns: list[pa.ChunkedArray]) -> NDArray:
-    filled = np.zeros(len(columns[0]), bool)
-    for column in columns:
-        if not filled.all():
-            filled |= pc.not_equal(pc.utf8_trim_whitespace(column), "").fill_null(False).to_numpy()
-    return np.flatnonzero(filled)

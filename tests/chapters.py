@@ -51,7 +51,7 @@ def run_chapters(monkeypatch, out, sessions, names, *, explore=False, **paramete
 
     def picture(self, picture):
         report.items.append(
-            {"kind": "figure", "name": picture.name, "figure": picture.figure, "caption": picture.caption}
+            {"kind": "figure", "name": picture.name, "figure": picture.marked(), "caption": picture.caption}
         )
 
     monkeypatch.setattr(chapter, "_publish", lambda markdown, **item: report.items.append(item))

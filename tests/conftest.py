@@ -31,9 +31,13 @@ def pytest_cmdline_main(config):
             option.dist = "worksteal" if option.markexpr == "not slow" else "loadfile"
 
 
+def pytest_configure():
+    """Looking for garbage after every 700 new objects, as Python does, would take a tenth of the time."""
+    gc.set_threshold(100_000)
+
+
 def pytest_collection_finish():
-    """Or else each full garbage collection walks through every library and test that was imported."""
-    gc.freeze()
+    gc.freeze()  # the libraries and tests that were imported are never garbage
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@
 
 import io
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -31,14 +30,13 @@ def test_any_design_gets_the_librarys_tables_and_no_checks(design, run, tmp_path
     assert {finding["heading"] for finding in report.findings} <= {"data", "result"}
     assert not re.search(r"\bnan\b|\binf\b|Printed|stand-in", report.text)
     assert_the_library_gives_the_same(study, tmp_path, TABLES)
-    drawn = set()
-    for name in FIGURES:
-        with suppress(Unsupported):
-            figure = rpslab.figure(study, name)
-            drawn.add(name)
-            if design == "two sessions":
-                figure.savefig(io.BytesIO(), dpi=30)
-    assert drawn == set(report.figures) & FIGURES
+    drawn = set(report.figures) & FIGURES
+    for name in FIGURES - drawn:
+        with pytest.raises(Unsupported):
+            rpslab.figure(study, name)
+    # The chapters have drawn the others with the same definitions, so one design is enough for the library's own.
+    for name in drawn if design == "two sessions" else ():
+        rpslab.figure(study, name).savefig(io.BytesIO(), dpi=30)
     assert bool(drawn) == (design != "computer")
 
 

@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import papermill
 import pytest
 from matplotlib.text import Text
 from PIL import Image
@@ -205,8 +204,8 @@ def test_every_model_is_drawn_in_every_matching_or_says_why():
     explorer, refused = Explorer(games=[DILEMMA]), set()
     choose(explorer, rounds=10, players=4)
     for game, matching in [("usual game", "random-pairs"), ("dilemma", "field"), ("dilemma", "computer")]:
+        choose(explorer, model="nash", game=game, matching=matching)
         for model in model_names():
-            choose(explorer, model="nash", game=game, matching=matching)
             choose(explorer, model=model)
             assert bool(explorer.picture.value) == ("standard error" in explorer.summary)
             assert "nan" not in explorer.summary
@@ -256,6 +255,8 @@ def test_sessions_are_labelled_for_what_they_are():
 
 @pytest.mark.slow
 def test_the_notebook_runs_under_papermill_on_a_users_table(tmp_path):
+    import papermill  # which takes a second, and no quick test needs it
+
     rows = [
         f"s,{period},{subject},{'RPS'[period % subject]},3" for period in range(1, 9) for subject in (1, 2, 3)
     ]

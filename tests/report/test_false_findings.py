@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -127,11 +128,13 @@ FAMILIES = {
 }
 
 
-def alarms(family, studies):
+def alarms(family, studies, enough=None):
     fired = []
     for study in studies:
         with suppress(Unsupported):
             fired.append(FAMILIES[family](study))
+        if len(fired) == enough:
+            break
     return fired
 
 
@@ -165,6 +168,7 @@ def mixed_designs():
     return [any_design(random) for _ in range(150)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_over_all_designs(family, tmp_path, monkeypatch):
     monkeypatch.setenv("RPSLAB_CACHE", str(tmp_path))
@@ -177,10 +181,18 @@ def mixed_games():
     return [any_games(random) for _ in range(150)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_over_other_games(family, tmp_path, monkeypatch):
     monkeypatch.setenv("RPSLAB_CACHE", str(tmp_path))
     assert_keeps_its_level(alarms(family, mixed_games()))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_over_a_sample_of_both(family):
+    assert_keeps_its_level(
+        alarms(family, chain(*zip(mixed_designs(), mixed_games(), strict=True)), enough=20)
+    )
 
 
 @pytest.mark.parametrize(

@@ -403,6 +403,7 @@ def test_a_notebook_without_a_parameters_tag_is_an_error(project):
         project.build()
 
 
+@pytest.mark.slow
 def test_what_was_left_out_is_said_on_a_cached_build_too(project, tmp_path, capsys):
     study = tmp_path / "cut.csv"
     study.write_text("session,period,subject,choice,a\n1,1,1,R,2\n1,1,2,P,2\n1,2,1,S,2\n")

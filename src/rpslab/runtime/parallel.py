@@ -1,15 +1,16 @@
 """Independent tasks on this machine's cores or on a Dask cluster, through one call."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from rpslab.errors import InputError
@@ -82,11 +83,17 @@ def _thread_pool(function: Callable[[Any], Any], workers: int | None) -> Iterato
     executor = ThreadPoolExecutor(threads, initializer=partial(setattr, _this_thread, "abandoned", abandoned))
     try:
         # The tasks already fill the cores, on which idle BLAS threads would spin.
-        with threadpool_limits(1, "blas"):
+        with _native_libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
             yield Pool(lambda task: executor.submit(function, task), lambda: threads)
     finally:
         abandoned.set()
         executor.shutdown(cancel_futures=True)
+
+
+@lru_cache(maxsize=1)
+def _native_libraries(modules_imported: int) -> ThreadpoolController:
+    """Finding them takes longer than a small job, and only an import can add one."""
+    return ThreadpoolController()
 
 
 def _as_finished(pool: Pool, tasks: Mapping[int, Any]) -> Iterator[tuple[int, Any]]:

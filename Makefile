@@ -28,7 +28,7 @@ all: $(READY)-core ## Build the paper in build/, or with STUDY=file the report o
 ifeq ($(STUDY),)
 	@$(RUN) rpslab report --out build $(addprefix --set ,$(SET))
 	@mkdir -p figures
-	@for file in build/figures/figure_s[1-9]*; do cmp -s $$file figures/$${file##*/} || cp $$file figures/; done
+	@for file in build/figures/figure_s[1-9]* build/figures/main_result.png; do cmp -s $$file figures/$${file##*/} || cp $$file figures/; done
 else
 	@folder=$$(printf %s "$${STUDY##*/}" | tr -c 'A-Za-z0-9' _); \
 	case "$$STUDY" in wang2014 | brockbank2024) ;; *) folder=$$folder-$$(printf %s "$$STUDY" | cksum | cut -d' ' -f1) ;; esac; \

@@ -5,7 +5,8 @@ import pandas as pd
 from rpslab.analysis.nash import nash_law
 from rpslab.exhibits.formats import decimals
 from rpslab.papers.hoffman2015 import printed
-from rpslab.report.exhibit import Parts, Text, exhibit
+from rpslab.plots.distance_bars import distance_bars
+from rpslab.report.exhibit import Parts, Picture, Text, exhibit
 from rpslab.report.text import fill
 
 
@@ -13,12 +14,21 @@ from rpslab.report.text import fill
 def main_result(sessions: pd.DataFrame) -> Parts:
     """`sessions` has each printed session's `a` and `l1`."""
     means, players = sessions.groupby("a")["l1"].mean(), printed.design()[2]
+    nash, label = nash_law(players).mean, f"players of {players} who would have to\nswitch for an even mix"
+    labelled = sessions.assign(feedback=sessions["feedback"] + " feedback")
+    caption = (
+        "The main result, from the session means that the paper prints. Each dot is a group of people, and each bar "
+        "a treatment's mean, with one standard error either side. *Nash* players choose at random. With frequency "
+        "feedback people saw the group's choices, and with payoff feedback its average payoff."
+    )
+    figure, numbers = distance_bars(labelled, nash, label=label), sessions[["feedback", "a", "session", "l1"]]
+    yield Picture(figure, ("printed", "theory"), caption, numbers=numbers, number="A", opening=True)
     yield Text(
         fill(
             "In a typical period, {nash:.1f} of {players} Nash players would have to switch to make the mix even. "
             "The people's figure was {low:.1f} when a win paid 1.1, against {middle:.1f} when it paid 2 and "
             "{high:.1f} when it paid 4 ([Table S1](#table_s1)).",
-            nash=nash_law(players).mean,
+            nash=nash,
             players=players,
             low=means[1.1],
             middle=means[2],

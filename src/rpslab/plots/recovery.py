@@ -19,7 +19,8 @@ def coverage_figure(rows: pd.DataFrame) -> Figure:
     axis.axhline(0.95, color=INK, linewidth=0.6)
     axis.axhline(0.9, color=GREY, linewidth=0.6, linestyle="--")
     axis.plot(models + 0.8 * within, rows["coverage"], "o", color=BLUE, markersize=2.2)
-    axis.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+    slanted: dict = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len(names) > 6 else {}
+    axis.set_xticks(range(len(names)), names, **slanted)
     axis.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axis.set(xlim=(-0.6, len(names) - 0.4), ylabel="Intervals that hold")
     axis.use_sticky_edges = False

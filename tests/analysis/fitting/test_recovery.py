@@ -41,6 +41,12 @@ def test_the_models_with_parameters_are_tried_in_two_designs_or_more():
     assert tried.min() >= 2
 
 
+@pytest.mark.parametrize("name", ["satisficer", "satisficer+levels"])
+def test_the_models_that_are_not_tried_get_no_intervals(name):
+    study = simulate_study(Setting(name, players=3, rounds=4), 1)
+    assert "coverage is not known" in likelihood_of(name, study, 32).doubt
+
+
 def test_truths_are_known_for_search_coordinates_and_for_types_that_swap_labels():
     swapped = IN_PAIRS[1].replace(share=(0.2, 0.8))
     found = repeated_estimates({"one": Design(4, [Setting("rlf2-exp", w=0.1, prior=7), swapped])}, 1)

@@ -112,7 +112,7 @@ def likelihood_of(
             derived=_derived(first, searched, to_values),
             batches=not first.draws,
             stacks=True,
-            doubt="tied modes are only averaged over, which biases the estimates" * model.levels,
+            doubt=doubt_of(first, as_a_type=as_a_type),
             limits={p.name: (p.lower, p.upper) for p in first.parameters if isinstance(p, Parameter)},
         )
 
@@ -131,7 +131,6 @@ def _with_hidden_modes(model: Model, study: Study, draws: int, sketch: Likelihoo
     kept = int(np.clip(CHOICES_AFFORDED // study.totals.sum(), *HISTORIES_KEPT))
     followed = max(kept, LEAST_FOLLOWED * max(DRAWS, draws) // DRAWS)
     draws = max(draws // 12, min(draws, DRAWS_FOR_A_HISTORY))
-    exact = replace(sketch, doubt="")
 
     def near(*anchor: Any) -> Likelihood:
         sums = [part.likely_near(part.record.flat(to_values(*anchor)), followed, kept) for part in hidden]
@@ -145,10 +144,10 @@ def _with_hidden_modes(model: Model, study: Study, draws: int, sketch: Likelihoo
                 raise hidden[0].record.unsound(values)
             return whole[..., None] * shares
 
-        return replace(exact, log_likelihood=log_likelihood)
+        return replace(sketch, log_likelihood=log_likelihood)
 
     return replace(
-        exact,
+        sketch,
         log_likelihood=lambda *point: near(*point).log_likelihood(*point),
         near=lambda point: near(*sketch.values(point)),
         sketch=sketch,
@@ -200,6 +199,15 @@ def _searches(written: Record, parameters: int) -> int:
     if not written.remembers or parameters > MANY_PARAMETERS:
         return FEWEST_SEARCHES
     return min(SEARCHES_FOR_A_LEARNER, (1 if written.draws else 3) * parameters) or 1
+
+
+def doubt_of(written: Record, *, as_a_type: bool = False) -> str:
+    """Why the model's intervals are withheld, if they are."""
+    if written.levels and as_a_type:
+        return "tied modes are only averaged over, which biases the estimates"
+    if written.draws > len(written.weights):
+        return "coverage is not known for a start with more random numbers than actions"
+    return ""
 
 
 def _searched(parameter: Parameter | Shares) -> Parameter | Shares:

@@ -14,7 +14,7 @@ from scipy.special import betaincinv
 from rpslab.analysis.fitting.comparison import Candidate, fit, ranked_models
 from rpslab.analysis.fitting.estimate import estimate
 from rpslab.analysis.fitting.likelihood import Likelihood, single_numbers
-from rpslab.analysis.fitting.of_model import DRAWS, likelihood_of
+from rpslab.analysis.fitting.of_model import DRAWS, doubt_of, likelihood_of
 from rpslab.errors import InputError, Unsupported, checked_number
 from rpslab.game import Game
 from rpslab.models.catalogue import ModelName, find_model, model_names
@@ -75,24 +75,30 @@ class _Task(NamedTuple):
     seed: tuple[int, int, int]
 
 
-def usual_truths() -> list[Setting]:
-    """The ranked models at their defaults in the paper's design: the field, or pairs if they need one opponent."""
-    return _playable(ranked_models(), {}, {"matching": "random-pairs"})
+def usual_truths(names: Sequence[str] = ()) -> list[Setting]:
+    """These models, or else the ranked ones, at their defaults in the paper's design.
+
+    That is the field, or random pairs for a model that needs one opponent.
+    """
+    return _playable(names or ranked_models(), {}, {"matching": "random-pairs"})
+
+
+def paper_design(names: Sequence[str] = ()) -> Design:
+    """For those of `usual_truths` that have parameters."""
+    return Design(SESSIONS, [truth for truth in usual_truths(names) if truth.parameters])
 
 
 def usual_designs() -> dict[str, Design]:
-    """The built-in models that have parameters, in each of three designs that allows them.
-
-    An unranked model with a random start is left out, since each fit of one takes many seconds.
+    """The built-in models that are given intervals, in each of three designs that allows them.
 
     The truths follow a rule, so that none is chosen for how it comes out: the defaults, or in the small pairs the
     values half way from those to the middle of each typical range.
     """
     models = [model for model in map(find_model, model_names()) if model.parameters]
-    names = [model.name for model in models if model.ranked or not record(model, Game.rps()).draws]
+    names = [model.name for model in models if not doubt_of(record(model, Game.rps()))]
     pairs = _playable(names, {"matching": "random-pairs", "players": 6, "rounds": 60})
     return {
-        "paper": Design(SESSIONS, _playable(names, {}, {"matching": "random-pairs"})),
+        "paper": paper_design(names),
         "pairs": Design(8, [each.replace(**_half_way(each)) for each in pairs]),
         "computer": Design(30, _playable(names, {"matching": "computer", "rounds": 150})),
     }
@@ -143,10 +149,7 @@ def recover(
     others, tasks = [find_model(model) for model in (ranked_models() if rivals is None else rivals)], []
     for number, given in enumerate(truths):
         truth = given if isinstance(given, Setting) else Setting(given)
-        models = [
-            _model(truth),
-            *(m for m in others if m.name != truth.model),
-        ]
+        models = [_model(truth), *(model for model in others if model.name != truth.model)]
         example = simulate_study(truth, 1)
         candidates = [Candidate.of(model, example) for model in models]
         tasks += [_Task(truth, candidates, sessions, (seed, number, study)) for study in range(studies)]

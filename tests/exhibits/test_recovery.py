@@ -3,7 +3,7 @@ import pandas as pd
 import statsmodels.formula.api as smf
 
 from rpslab.exhibits.recovery import fit_coverage
-from rpslab.report.exhibit import Text
+from tests.said import said
 
 
 def test_the_error_of_the_pooled_coverage_is_clustered_by_study():
@@ -13,6 +13,9 @@ def test_the_error_of_the_pooled_coverage_is_clustered_by_study():
     study = np.arange(len(rows)) // 3
     held = (study % 7 > 0) & (rows.index != 4)
     rows = rows.assign(true=1, estimate=1, lower=0, identified=True, covered=held)
-    mean = smf.ols("held ~ 1", {"held": 1.0 * held}).fit(cov_type="cluster", cov_kwds={"groups": study})
-    (text,) = (part for part in fit_coverage.__wrapped__(rows) if isinstance(part, Text))
-    assert f"82.2% hold the true value, with a standard error of {100 * mean.bse.iloc[0]:.1f} " in str(text)
+    mean = smf.ols("held ~ 1", pd.DataFrame({"held": 1.0 * held})).fit(
+        cov_type="cluster", cov_kwds={"groups": study}
+    )
+    assert f"82.2% hold the true value, with a standard error of {100 * mean.bse.iloc[0]:.1f} " in said(
+        fit_coverage, rows
+    )

@@ -16,11 +16,11 @@ dependencies:
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2
-  - llvmlite>=0.44
+  - llvmlite>=0.45
   - matplotlib-base>=3.9
   - nbconvert>=7.16.4
   - nbformat>=5.10
-  - numba>=0.61
+  - numba>=0.62
   - numpy>=2.0
   - olefile>=0.47
   - pandas>=2.2.2

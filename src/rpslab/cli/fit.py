@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,6 +61,7 @@ def fit(
     from rpslab.words import counted
 
     sessions = load_study(study)
+    gc.freeze()  # or else the collector walks the libraries again and again while the fits run
     rests_on = of_inputs(out, study)
     if behaviour:
         replay.require_small(sessions)

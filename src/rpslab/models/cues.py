@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rpslab.models.likelihood_kernel import Histories, columns
 from rpslab.models.parameters import Parameter
 from rpslab.models.record import Record
+from rpslab.models.scoring import Histories, columns
 from rpslab.runtime.lane_maths import operations
 from rpslab.runtime.lanes import Kernel, Value, compiled_once
 from rpslab.runtime.tape import Step, Tape, evaluate
@@ -110,7 +110,7 @@ def _split(record: Record) -> _Split | None:
 def _compiled(record: Record) -> Callable[..., None]:
     split, table_columns = _split(record), columns(record)
     assert split is not None
-    kernel = Kernel(1, np.float64, ARGUMENTS)
+    kernel = Kernel(1, np.float64, ARGUMENTS, light=True)
     # The state stays in memory: it is far larger than the registers, and shuffling it there is slow to compile.
     state, starts, cues = map(kernel.scalars, ("state", "starts", "cues"))
 

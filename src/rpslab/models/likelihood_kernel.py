@@ -1,4 +1,4 @@
-"""The likelihood of players' choices under any model, in float64.
+"""The likelihood of players' choices under any model.
 
 The lanes hold several values of the parameters. For a model with a random start they hold draws of that start
 instead: given a draw, a player's history fixes all her later states, so her likelihood is the mean over draws.
@@ -6,84 +6,116 @@ Whatever is the same in all lanes is worked out once for each round, in a first 
 which no later round depends on, are taken in a second, with rounds in the lanes.
 """
 
-import operator
 from collections.abc import Callable
-from functools import lru_cache, reduce
-from typing import Any, NamedTuple
+from functools import lru_cache
+from math import log, prod
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rpslab.models.record import Record, reached
-from rpslab.runtime.lane_maths import operations
-from rpslab.runtime.lanes import Kernel, Value, compiled_once, maximum, where
-from rpslab.runtime.tape import Number, Step, Tape, evaluate, inputs_read, needed, operands
+from rpslab.models.scoring import Histories, columns, scoring
+from rpslab.runtime.lane_maths import exp_in_range, layout, operations
+from rpslab.runtime.lanes import Kernel, Value, compiled_once, maximum, minimum, where
+from rpslab.runtime.tape import evaluate, inputs_read, needed
 
 POINT_LANES, DRAW_LANES = 8, 32
 #: Several vectors side by side hide the waits in a long rule. That is worth a second kernel from so many operations.
 MANY_POINT_LANES, LONG_RULE = 32, 100
 #: Under a random start, so many rounds share one division. A power of two.
 ROUNDS_A_DIVISION = 4
-#: A softmax gives no option less than exp(this) of the best one's weight, so no parameter makes a choice impossible.
-LEAST_EXPONENT = -460.0
-LEAST_CHANCE = 1e-290
+#: What each type of number can safely hold: no chance counts as less.
+LEAST_CHANCE: dict[type, float] = {np.float64: 1e-290, np.float32: 1e-30}
 #: The exponent of a product with a chance of 0 in it.
-IMPOSSIBLE = -(2**60)
-FRACTION_BITS, BIAS = 52, 1023
-ARGUMENTS = {
-    **dict.fromkeys(("count", "points"), int),
-    **dict.fromkeys(("table", "cases", "parameters", "masses", "staged", "fractions"), np.float64),
-    **dict.fromkeys(("wanted", "starts", "blocks", "exponents"), np.int64),
-    "rows": np.int32,
-}
+IMPOSSIBLE: dict[type, int] = {np.float64: -(2**60), np.float32: -(2**30)}
+#: How a random start is integrated. "exact" is in float64. "quick" is in float32, whose rounding is far smaller than
+#: the integral's own error, and turns to float64 for whatever leaves its range. "sketchy" does not for a chance that
+#: is only tiny, and so may flatter parameters that fit very badly.
+Care = Literal["exact", "quick", "sketchy"]
 
 
-class Histories(NamedTuple):
-    """Players' rounds. History h is the `rows` from `starts[h]` to `starts[h + 1]` of a table of distinct rounds.
+class Scorer:
+    """Gives the log-likelihoods (..., history) at parameter inputs (..., input). NaN marks unsound chances.
 
-    The table's columns are those that `columns` lists for the model.
+    A model with a random start needs `draws`: points (dimension, draw) in the unit cube, and their masses.
     """
 
-    table: NDArray[np.float64]
-    rows: NDArray[np.int32]
-    starts: NDArray[np.int64]
-
-
-def columns(record: Record) -> list[tuple[str, int]]:
-    """`teaches` is 1 if the round updates her state, and the rest are the model's inputs or else `scored`: the
-    weight of each option in her choice. Scoring 1 for all options makes a round count for nothing.
-    """
-    read = [step[1:] for step in record.steps if step[0] == "input"]
-    own = [each for each in read if each[0] not in ("parameter", "state", "uniform")]
-    return [("teaches", 0), *(("scored", k) for k in range(len(record.weights))), *own]
-
-
-def log_likelihoods(record: Record, histories: Histories, points: NDArray, wanted: NDArray) -> NDArray:
-    """(point, history) for the `wanted` histories, at each row of parameter inputs. NaN marks unsound chances."""
-    # A wide block that is over half full is quicker than narrow ones.
-    wide_blocks = (len(points) + MANY_POINT_LANES // 2 - 1) // MANY_POINT_LANES
-    wide = wide_blocks * MANY_POINT_LANES * (len(record.steps) >= LONG_RULE)
-    if 0 < wide < len(points):
-        return np.concatenate(
-            [log_likelihoods(record, histories, part, wanted) for part in np.split(points, [wide])]
+    def __init__(
+        self,
+        record: Record,
+        histories: Histories,
+        draws: tuple[NDArray, NDArray] | None = None,
+        care: Care = "exact",
+    ) -> None:
+        self._record, self._histories, self._draws, self._care = record, histories, draws, care
+        self._always_teaches, self._longest = (
+            bool(histories.table[:, 0].all()),
+            np.diff(histories.starts).max(),
         )
-    cases = _in_blocks(points.T, MANY_POINT_LANES if wide else POINT_LANES)
-    blocks = np.array([[0, len(cases)]], np.int64)
-    fractions, exponents = _run(record, histories, wanted, cases, np.empty(0), np.empty(0), blocks)
-    logs = np.log(fractions) + np.log(2) * np.where(exponents > IMPOSSIBLE // 2, exponents, -np.inf)
-    return logs.reshape(len(wanted), -1)[:, : len(points)].T
+        self._everyone = np.arange(len(histories.starts) - 1)
+        self._tables: dict[type, NDArray] = {np.float64: histories.table}
+        if draws and care != "exact":
+            self._tables[np.float32] = histories.table.astype(np.float32)
 
+    def __call__(self, inputs: NDArray) -> NDArray:
+        points = inputs.reshape(prod(inputs.shape[:-1]), inputs.shape[-1])
+        if not self._draws:
+            logs = self._side_by_side(points)
+        elif self._care == "exact":
+            logs = self._integrated(points, self._everyone, np.float64)
+        elif (lost := np.isnan(logs := self._integrated(points, self._everyone, np.float32))).any():
+            for k in np.flatnonzero(lost.any(axis=1)):
+                logs[k, lost[k]] = self._integrated(points[[k]], self._everyone[lost[k]], np.float64)[0]
+        return logs.reshape(*inputs.shape[:-1], -1)
 
-def integrated_log_likelihoods(
-    record: Record, histories: Histories, points: NDArray, wanted: NDArray, draws: tuple[NDArray, NDArray]
-) -> NDArray:
-    """The same for a model with a random start, at one point or at rows. `draws` are points and their masses."""
-    rows = np.atleast_2d(points)
-    uniforms, masses, blocks = _merged(record, rows, *draws)
-    fractions, exponents = _run(
-        record, histories, wanted, _in_blocks(uniforms, DRAW_LANES), rows, masses, blocks
-    )
-    return (np.log(fractions) + np.log(2) * exponents).reshape(*points.shape[:-1], -1)
+    def _side_by_side(self, points: NDArray) -> NDArray:
+        # A wide block that is over half full is quicker than narrow ones.
+        wide_blocks = (len(points) + MANY_POINT_LANES // 2 - 1) // MANY_POINT_LANES
+        wide = wide_blocks * MANY_POINT_LANES * (len(self._record.steps) >= LONG_RULE)
+        if 0 < wide < len(points):
+            return np.concatenate([self._side_by_side(points[:wide]), self._side_by_side(points[wide:])])
+        cases = _in_blocks(points.T, MANY_POINT_LANES if wide else POINT_LANES, np.float64)
+        blocks, nothing = np.array([[0, len(cases)]], np.int64), np.empty(0)
+        logs = self._run(self._everyone, cases, nothing, nothing, blocks)
+        return logs.reshape(len(self._everyone), -1)[:, : len(points)].T
+
+    def _integrated(self, points: NDArray, wanted: NDArray, real: type) -> NDArray:
+        assert self._draws
+        uniforms, masses, blocks = _merged(self._record, points, *self._draws)
+        cases = _in_blocks(uniforms, DRAW_LANES, real)
+        logs = self._run(wanted, cases, points.astype(real, order="C"), masses.astype(real), blocks)
+        return logs.reshape(len(points), -1)
+
+    def _run(
+        self, wanted: NDArray, cases: NDArray, points: NDArray, masses: NDArray, blocks: NDArray
+    ) -> NDArray:
+        """Each row of `blocks` is a range of `cases`. With draws in the lanes, it belongs to that row of `points`."""
+        lanes, real = cases.shape[2], cases.dtype.type
+        kernel, staged = _compiled(self._record, self._always_teaches, lanes, real)
+        size = len(wanted) * (len(blocks) if self._draws else len(cases) * lanes)
+        # With draws, the first row is where the lanes are added up.
+        spare = lanes if self._draws else 0
+        fractions, exponents = np.empty(spare + size, real), np.empty(spare + size, layout(real).word)
+        kernel(
+            table=self._tables[real],
+            rows=self._histories.rows,
+            starts=self._histories.starts,
+            count=len(wanted),
+            points=len(blocks),
+            strict=int(self._care != "sketchy"),
+            blocks=blocks,
+            wanted=wanted,
+            cases=cases,
+            parameters=points,
+            masses=masses,
+            staged=np.zeros(staged * (lanes + self._longest), real),
+            fractions=fractions,
+            exponents=exponents,
+        )
+        logs = np.log(fractions[spare:], dtype=float) + log(2) * exponents[spare:]
+        logs[logs < IMPOSSIBLE[real] // 4] = -np.inf
+        return logs
 
 
 def _merged(record: Record, points: NDArray, uniforms: NDArray, masses: NDArray) -> tuple[NDArray, ...]:
@@ -118,128 +150,21 @@ def _may_start_alike(record: Record) -> bool:
     return names <= {"parameter", "uniform"} and bool(kinds & {"max", "min", "less", "at_most"})
 
 
-def _in_blocks(cases: NDArray, lanes: int) -> NDArray:
+def _in_blocks(cases: NDArray, lanes: int, real: type) -> NDArray:
     """(input, case) as (block, input, lane). The first case fills the last block."""
     blocks = -(-cases.shape[1] // lanes)
-    padded = np.empty((len(cases), blocks * lanes))
+    padded = np.empty((len(cases), blocks * lanes), real)
     padded[:, : cases.shape[1]], padded[:, cases.shape[1] :] = cases, cases[:, :1]
     return padded.reshape(len(cases), blocks, lanes).transpose(1, 0, 2).copy()
 
 
-def _run(
-    record: Record,
-    histories: Histories,
-    wanted: NDArray,
-    cases: NDArray,
-    points: NDArray,
-    masses: NDArray,
-    blocks: NDArray,
-) -> tuple[NDArray, NDArray]:
-    """Each row of `blocks` is a range of `cases`. With draws in the lanes, it belongs to that row of `points`."""
-    lanes = cases.shape[2]
-    kernel, staged = _compiled(record, bool(histories.table[:, 0].all()), lanes)
-    size = len(wanted) * (len(blocks) if record.draws else len(cases) * lanes)
-    # With draws, the first row is where the lanes are added up.
-    spare = lanes if record.draws else 0
-    fractions, exponents = np.empty(spare + size), np.empty(spare + size, np.int64)
-    kernel(
-        **histories._asdict(),
-        count=len(wanted),
-        points=len(blocks),
-        blocks=blocks,
-        wanted=wanted,
-        cases=cases,
-        parameters=np.ascontiguousarray(points),
-        masses=masses,
-        staged=np.zeros(staged * (lanes + (histories.starts[1:] - histories.starts[:-1]).max())),
-        fractions=fractions,
-        exponents=exponents,
-    )
-    return fractions[spare:], exponents[spare:]
-
-
-class _Scoring(NamedTuple):
-    """A record rewritten to give the chance of the choice that was made, as `chosen` over `total`."""
-
-    steps: tuple[Step, ...]
-    start: list[int]
-    update: list[int]
-    chosen: int
-    total: int
-    least: int
-
-
-@lru_cache(maxsize=256)
-def factorises(record: Record) -> bool:
-    """Whether each weight is exp(scale * a state) to which updates only add, and add the same in every draw.
-
-    It is then the product of the start's weight, which never changes, and the gains' weight, which is the same
-    in all lanes. So the loop over draws needs no exponential, and the integral is smooth.
-    """
-    drawn, slots = record.depending_on({"uniform"}), [record.steps[at] for at in record.weights]
-    if (
-        not drawn
-        or record.scale is None
-        or record.scale in drawn
-        or any(s[:2] != ("input", "state") for s in slots)
-    ):
-        return False
-    updates = [record.steps[record.update[slot[2]]] for slot in slots]
-    return len(set(slots)) == len(slots) and all(
-        update[0] == "add"
-        and drawn.intersection(operands(update)) == {at}
-        and len(set(operands(update))) == 2
-        for at, update in zip(record.weights, updates, strict=True)
-    )
-
-
-def scoring(record: Record, always_teaches: bool) -> _Scoring:
-    tape = Tape()
-
-    def copied(wanted: Any) -> list[Number]:
-        return [tape.number(each) for each in evaluate(record.steps, wanted, tape.input, tape.operations)]
-
-    def exponentials(values: list[Number], scale: Number) -> list[Number]:
-        best = reduce(tape.operations["max"], values)
-        first, *others = exponents = [np.maximum(scale * (value - best), LEAST_EXPONENT) for value in values]
-        # Making the first weight 1 saves an exponential, but products of several rounds' weights could overflow.
-        return (
-            list(map(np.exp, exponents))
-            if record.draws
-            else [tape.number(1), *(np.exp(x - first) for x in others)]
-        )
-
-    start, update, weights = copied(record.start), copied(record.update), copied(record.weights)
-    if not always_teaches:
-        update = [
-            tape.apply("select", tape.input("teaches"), new, tape.input("state", k))
-            for k, new in enumerate(update)
-        ]
-    firsts: list[Any] = [1] * len(weights)
-    if record.scale is not None:
-        (scale,) = copied([record.scale])
-        weights = exponentials(weights, scale)
-    if factorises(record):
-        slots = [record.steps[at][2] for at in record.weights]
-        firsts = list(tape.inputs("state", len(slots), len(start)))
-        start += exponentials([start[slot] for slot in slots], scale)
-        update += firsts
-        for slot in slots:
-            start[slot] = tape.number(0)
-    scored = tape.inputs("scored", len(weights))
-    chosen = sum(share * weight * first for share, weight, first in zip(scored, weights, firsts, strict=True))
-    total, least = sum(map(operator.mul, weights, firsts)), reduce(tape.operations["min"], weights)
-    positions = [[number.at for number in part] for part in (start, update)]
-    return _Scoring(
-        tuple(tape.steps), positions[0], positions[1], tape.number(chosen).at, tape.number(total).at, least.at
-    )
-
-
 @compiled_once
-def _compiled(record: Record, always_teaches: bool, lanes: int) -> tuple[Callable[..., None], int]:
+def _compiled(
+    record: Record, always_teaches: bool, lanes: int, real: type
+) -> tuple[Callable[..., None], int]:
     """The kernel, and how many numbers its first passes keep for each round."""
     steps, start, update, chosen, total, least = scoring(record, always_teaches)
-    drawn, table_columns = bool(record.draws), columns(record)
+    drawn, softmax, table_columns = bool(record.draws), record.scale is not None, columns(record)
     parameters = len(record.flat(record.checked({})))
     in_lanes, width = ("uniform", record.draws) if drawn else ("parameter", parameters)
     varying = reached(steps, start, update, {in_lanes})
@@ -247,7 +172,7 @@ def _compiled(record: Record, always_teaches: bool, lanes: int) -> tuple[Callabl
         k for k, sources in enumerate(zip(start, update, strict=True)) if varying.intersection(sources)
     ]
     other_slots = [k for k in range(len(start)) if k not in lane_slots]
-    outputs = [chosen, total, *([] if drawn else [least]), *(update[k] for k in lane_slots)]
+    outputs = [chosen, total, *([] if drawn or softmax else [least]), *(update[k] for k in lane_slots)]
     changing = reached(steps, start, update, {"state", *(name for name, _ in table_columns)}) - varying
     staged = [at for at in needed(steps, outputs, changing) if at in changing]
     carried = changing.intersection(needed(steps, [update[k] for k in other_slots]))
@@ -258,7 +183,14 @@ def _compiled(record: Record, always_teaches: bool, lanes: int) -> tuple[Callabl
     second_pass = [at for at in staged if at not in first_pass]
     column = {at: k for k, at in enumerate(first_pass + second_pass)}
 
-    kernel = Kernel(lanes, np.float64, ARGUMENTS)
+    tuned = reached(steps, start, update, {"parameter"})
+    same_for_all_points = not tuned.intersection(first_pass)
+
+    kernel = Kernel(lanes, real, _arguments(real), light=True)
+    # The exponentials of a softmax are safe, if the model takes none of its own.
+    arithmetic = operations(kernel)
+    if real is np.float64 and all(step[0] != "exp" for step in record.steps):
+        arithmetic["exp"] = exp_in_range
     kept, count = kernel.scalars("staged"), kernel.integer("count")
     state = [
         kernel.variable(kernel.vector(0) if k in lane_slots else kernel.constant(0))
@@ -276,7 +208,7 @@ def _compiled(record: Record, always_teaches: bool, lanes: int) -> tuple[Callabl
             row = kernel.scalars("rows")[round_].cast(np.int64)
             return kernel.scalars("table")[row * len(table_columns) + table_columns.index((name, k))]
 
-        return [kernel.number(each) for each in evaluate(steps, wanted, inputs, operations(kernel), given)]
+        return [kernel.number(each) for each in evaluate(steps, wanted, inputs, arithmetic, given)]
 
     def kept_at(played: Value) -> Value:
         """Where a round's first number is kept. The layout is (block of rounds, column, round)."""
@@ -286,12 +218,12 @@ def _compiled(record: Record, always_teaches: bool, lanes: int) -> tuple[Callabl
         for k, value in zip(slots, new, strict=True):
             state[k].value = value
 
-    with kernel.loop(kernel.integer("points")) as point, kernel.loop(count) as position:
+    with kernel.loop(count) as position, kernel.loop(kernel.integer("points")) as point:
         first_block, blocks = (kernel.scalars("blocks")[point * 2 + k] for k in (0, 1))
         history = kernel.scalars("wanted")[position]
         first, stop = (kernel.scalars("starts")[history + k] for k in (0, 1))
         assign(other_slots, values([start[k] for k in other_slots], first))
-        with kernel.loop(stop, first) as round_:
+        with kernel.loop(where(point > 0, first, stop) if same_for_all_points else stop, first) as round_:
             found = values([*first_pass, *(update[k] for k in other_slots)], round_)
             for k in range(len(first_pass)):
                 kept[kept_at(round_ - first) + k * lanes] = found[k]
@@ -303,10 +235,10 @@ def _compiled(record: Record, always_teaches: bool, lanes: int) -> tuple[Callabl
                 for at, value in zip(second_pass, values(second_pass, first, given=given), strict=True):
                     across[some * len(column) + column[at]] = value
 
-        mean = _Product(kernel, 0, IMPOSSIBLE)
+        mean = _Product(kernel, real, 0, IMPOSSIBLE[real])
         with kernel.loop(blocks, first_block) as block:
             assign(lane_slots, values([start[k] for k in lane_slots], first, block))
-            product, sound = _Product(kernel, 1, 0), kernel.variable(kernel.vector(1, bool))
+            product, sound = _Product(kernel, real, 1, 0), kernel.variable(kernel.vector(1, bool))
             last_few = stop - (stop - first & ROUNDS_A_DIVISION - 1) if drawn else first
             for begin, end, together in [(first, last_few, ROUNDS_A_DIVISION)] * drawn + [
                 (last_few, stop, 1)
@@ -321,10 +253,15 @@ def _compiled(record: Record, always_teaches: bool, lanes: int) -> tuple[Callabl
                         above, below = above * found[0], below * found[1]
                         assign(lane_slots, found[len(outputs) - len(lane_slots) :])
                     chance = above / below
-                    sound.value &= (chance >= 0) if drawn else (chance >= 0) & (found[2] >= 0)
-                    product.times(maximum(chance, LEAST_CHANCE))
-                    if not drawn:
-                        product.exponent.value = where(chance > 0, product.exponent.value, IMPOSSIBLE)
+                    sound.value &= (chance >= 0) if drawn or softmax else (chance >= 0) & (found[2] >= 0)
+                    if real is np.float32:
+                        tiny = LEAST_CHANCE[real]
+                        sound.value &= (below > tiny) & (below < 1 / tiny)
+                        if_strict = where(kernel.integer("strict") > 0, tiny, 0.0)
+                        sound.value &= minimum(above, chance) >= if_strict
+                    product.times(maximum(chance, LEAST_CHANCE[real]))
+                    if not (drawn or softmax):
+                        product.exponent.value = where(chance > 0, product.exponent.value, IMPOSSIBLE[real])
             product.fraction.value = where(sound.value, product.fraction.value, np.nan)
             if drawn:
                 mean.add(product, kernel.rows("masses")[block])
@@ -335,26 +272,38 @@ def _compiled(record: Record, always_teaches: bool, lanes: int) -> tuple[Callabl
     return kernel.compile(), len(column)
 
 
-def _power_of_two(exponent: Value) -> Value:
-    return (maximum(exponent + BIAS, 0) << FRACTION_BITS).bits_as(np.float64)
+def _arguments(real: type) -> dict[str, Any]:
+    return {
+        **dict.fromkeys(("count", "points", "strict"), int),
+        **dict.fromkeys(("table", "cases", "parameters", "masses", "staged", "fractions"), real),
+        **dict.fromkeys(("wanted", "starts", "blocks"), np.int64),
+        "exponents": layout(real).word,
+        "rows": np.int32,
+    }
 
 
 class _Product:
     """fraction * 2^exponent, which cannot underflow."""
 
-    def __init__(self, kernel: Kernel, fraction: float, exponent: int) -> None:
-        self.kernel, self.fraction = kernel, kernel.variable(kernel.vector(fraction))
-        self.exponent = kernel.variable(kernel.vector(exponent, np.int64))
+    def __init__(self, kernel: Kernel, real: type, fraction: float, exponent: int) -> None:
+        self.kernel, self._layout = kernel, layout(real)
+        self.fraction = kernel.variable(kernel.vector(fraction))
+        self.exponent = kernel.variable(kernel.vector(exponent, self._layout.word))
 
     def times(self, factor: Value) -> None:
-        bits = (self.fraction.value * factor).bits_as(np.int64)
-        self.exponent.value += (bits >> FRACTION_BITS) - BIAS
-        self.fraction.value = (bits & 2**FRACTION_BITS - 1 | BIAS << FRACTION_BITS).bits_as(np.float64)
+        real, word, fraction_bits, bias = self._layout
+        bits = (self.fraction.value * factor).bits_as(word)
+        self.exponent.value += (bits >> fraction_bits) - bias
+        self.fraction.value = (bits & 2**fraction_bits - 1 | bias << fraction_bits).bits_as(real)
+
+    def _power_of_two(self, exponent: Value) -> Value:
+        real, _, fraction_bits, bias = self._layout
+        return (maximum(exponent + bias, 0) << fraction_bits).bits_as(real)
 
     def add(self, other: "_Product", mass: Value) -> None:
         top = maximum(self.exponent.value, other.exponent.value)
         own, added = (
-            each.fraction.value * _power_of_two(each.exponent.value - top) for each in (self, other)
+            each.fraction.value * self._power_of_two(each.exponent.value - top) for each in (self, other)
         )
         self.fraction.value, self.exponent.value = own + added * mass, top
 
@@ -364,13 +313,13 @@ class _Product:
         self.write(kernel.constant(0, np.int64))
         fractions, exponents = kernel.scalars("fractions"), kernel.scalars("exponents")
         top, total = (
-            kernel.variable(kernel.constant(IMPOSSIBLE, np.int64)),
+            kernel.variable(kernel.constant(IMPOSSIBLE[self._layout.real], self._layout.word)),
             kernel.variable(kernel.constant(0)),
         )
         with kernel.loop(lanes) as lane:
             top.value = maximum(top.value, exponents[lane])
         with kernel.loop(lanes) as lane:
-            total.value += fractions[lane] * _power_of_two(exponents[lane] - top.value)
+            total.value += fractions[lane] * self._power_of_two(exponents[lane] - top.value)
         fractions[place], exponents[place] = total.value, top.value
 
     def write(self, row: Value) -> None:

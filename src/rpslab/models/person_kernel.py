@@ -10,8 +10,8 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from rpslab.models.likelihood_kernel import Histories, columns
 from rpslab.models.record import Record
+from rpslab.models.scoring import Histories, columns
 from rpslab.runtime.lane_maths import exp, operations, relative_exponentials
 from rpslab.runtime.lanes import Kernel, Value, compiled_once, maximum, where
 from rpslab.runtime.tape import evaluate

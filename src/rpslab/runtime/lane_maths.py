@@ -3,8 +3,8 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
-from typing import Any
+from functools import cache, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -62,14 +62,36 @@ def _power_of_two(x: Value) -> Value:
 
 def exp(x: Value) -> Value:
     """To the last digit or two of x's type. It is 0 where it would be too small for a normal number."""
+    reach = (_layout(x).bias - 1) * math.log(2)
+    return where(x < -reach, 0.0, where(x > reach, math.inf, exp_in_range(x)))
+
+
+def exp_in_range(x: Value) -> Value:
+    """For an x whose exponential is known to be a normal number, or NaN."""
     real, word, fraction, bias = _layout(x)
-    reach, rounding = (bias - 1) * math.log(2), 1.5 * 2.0**fraction
+    rounding = 1.5 * 2.0**fraction + bias
     shifted = x * (1 / math.log(2)) + rounding
     doublings = shifted - rounding
     rest = doublings * -LOG_2[1] + (doublings * -LOG_2[0] + x)
-    series = _polynomial(rest, [1 / math.factorial(n) for n in range(8 if real is np.float32 else 14)])
-    result = series * ((shifted.bits_as(word) + bias) << fraction).bits_as(real)
-    return where(x < -reach, 0.0, where(x > reach, math.inf, result))
+    series = _polynomial(rest, _series(7) if real is np.float32 else _economised(11))
+    return series * (shifted.bits_as(word) << fraction).bits_as(real)
+
+
+def _series(degree: int) -> list[float]:
+    return [1 / math.factorial(n) for n in range(degree + 1)]
+
+
+@cache
+def _economised(degree: int) -> list[float]:
+    """The series of exp, within half of log 2 from 0. Chebyshev's polynomials fold two more terms into these."""
+    reach, series = math.log(2) / 2, _series(degree + 2)
+    tail = np.polynomial.Polynomial([0] * (degree + 1) + series[degree + 1 :])
+    folded = (
+        tail.convert([-reach, reach], np.polynomial.Chebyshev)
+        .cutdeg(degree)
+        .convert(kind=np.polynomial.Polynomial)
+    )
+    return np.add(series[: degree + 1], folded.coef).tolist()
 
 
 def log(x: Value) -> Value:
@@ -114,8 +136,22 @@ def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     return total
 
 
-def _layout(x: Value) -> tuple[Any, Any, int, int]:
-    """The float's dtype, the integer of its size, the bits of its fraction and the bias of its exponent."""
+class Layout(NamedTuple):
+    """A float's dtype, the integer of its size, the bits of its fraction and the bias of its exponent."""
+
+    real: Any
+    word: Any
+    fraction_bits: int
+    bias: int
+
+
+def layout(real: type) -> Layout:
     return (
-        (np.float32, np.int32, 23, 127) if x.element == ir.FloatType() else (np.float64, np.int64, 52, 1023)
+        Layout(np.float32, np.int32, 23, 127)
+        if real is np.float32
+        else Layout(np.float64, np.int64, 52, 1023)
     )
+
+
+def _layout(x: Value) -> Layout:
+    return layout(np.float32 if x.element == ir.FloatType() else np.float64)

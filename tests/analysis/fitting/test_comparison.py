@@ -70,22 +70,41 @@ def test_a_model_of_ones_own_joins_the_ranking(ragged):
     assert found.fits[0].parameters["estimate"][0] == pytest.approx(np.log(3), abs=0.2)
 
 
-def test_draws_are_doubled_until_the_ranking_holds(ragged, monkeypatch):
-    """A stand-in for the fits says that twice 32 draws would put the last model first."""
-    real, seen = comparison._fit_one, []
+def with_noise(monkeypatch, noise):
+    """Makes twice 32 draws move each score by `noise`. Returns the list of the fits that are then run."""
+    seen = []
 
     def unsteady(task):
-        found, finer = real(task)
+        found, finer = comparison._fit_one(task)
         seen.append((found.name, task.draws))
-        return found, finer and finer + 1000 * (task.draws == 32)
+        return found, finer and finer + noise * (task.draws == 32)
 
-    monkeypatch.setattr(
-        comparison, "run_tasks", lambda function, tasks, **_: [unsteady(task) for task in tasks]
-    )
+    monkeypatch.setattr(comparison, "run_tasks", lambda function, tasks, **_: list(map(unsteady, tasks)))
+    return seen
+
+
+def test_draws_are_doubled_if_the_first_place_hangs_on_them(ragged, monkeypatch):
+    seen = with_noise(monkeypatch, 1000)
     found = fit(ragged(periods=60), ["nash+repeat", "rlf2-exp"], draws=32)
     assert sorted(seen) == [("nash+repeat", 32), ("rlf2-exp", 32), ("rlf2-exp", 64)]
-    assert found.settled
+    assert not found.unsure
     assert abs(found.draw_changes["rlf2-exp"]) < 10
+
+
+def test_an_order_further_down_that_is_within_the_noise_is_only_called_unsure(monkeypatch):
+    study, seen = simulate("repeat", runs=5, rounds=40, tremble=0.1), with_noise(monkeypatch, 2)
+    found = fit(study, ["nash+repeat", "nash", "rlf1-exp", "rlf1-stm"], draws=32)
+    assert {draws for _, draws in seen} == {32}
+    noisy = replace(found, draw_changes={"rlf1-exp": abs(found.fits[1].score - found.fits[2].score) + 0.1})
+    assert {"rlf1-exp", "rlf1-stm"} <= set(noisy.unsure) <= {"rlf1-exp", "rlf1-stm", "nash"}
+    assert any("is not sure" in remark for remark in summary.remarks(noisy))
+
+
+def test_a_gap_that_the_noise_could_close_is_not_clear(ragged):
+    found = fit(ragged(sessions=6, periods=60), ["mixed", "nash+repeat"])
+    least = found.ranking()["behind_lower"][1]
+    assert replace(found, draw_changes={"mixed": 0.9 * least}).contenders() == ["nash+repeat"]
+    assert replace(found, draw_changes={"mixed": -1.1 * least}).contenders() == ["nash+repeat", "mixed"]
 
 
 def test_results_are_cached_and_do_not_depend_on_workers(ragged, tmp_path, monkeypatch):
@@ -93,7 +112,7 @@ def test_results_are_cached_and_do_not_depend_on_workers(ragged, tmp_path, monke
     for workers in 1, 2:
         monkeypatch.setenv("RPSLAB_CACHE", str(tmp_path / str(workers)))
         results.append(fit(ragged(), models, draws=32, workers=workers).ranking())
-    monkeypatch.setattr(comparison, "cross_validate", None)
+    monkeypatch.setattr(comparison, "fit_with_folds", None)
     assert results[0].equals(results[1])
     assert results[0].equals(fit(ragged(), models, draws=32).ranking())
 

@@ -12,7 +12,7 @@ from rpslab.analysis.fitting import cue_logit
 from rpslab.analysis.fitting.histories import reduce_study
 from rpslab.analysis.fitting.of_model import likelihood_of
 from rpslab.models.cues import cues_of, weighs_cues
-from rpslab.models.likelihood_kernel import log_likelihoods
+from rpslab.models.likelihood_kernel import Scorer
 from rpslab.models.recording import record
 from tests.analysis.fitting.test_learners import plainly_scored
 from tests.analysis.fitting.test_of_model import untidy
@@ -126,7 +126,7 @@ def test_later_play_changes_no_earlier_chance():
 def test_the_short_cut_gives_what_the_general_kernel_gives():
     study, weights = rpslab.simulate("ewa", FIVE, players=5, rounds=20, runs=2), some_weights("basic-habits")
     point = np.array([list(weights.values())])
-    general = log_likelihoods(*reduced("basic-habits", study), point, np.arange(10))
+    general = Scorer(*reduced("basic-habits", study))(point)
     np.testing.assert_allclose(likelihood_of("basic-habits", study).at(point).ravel(), general.ravel())
 
 

@@ -163,6 +163,18 @@ def test_long_sessions_do_not_underflow(ragged):
     np.testing.assert_allclose(ours, plain, rtol=1e-10)
 
 
+@pytest.mark.parametrize("name", ["rlf2-exp", "rlf2-linear"])
+@pytest.mark.parametrize("stakes", [1e-12, 1, 1e11])
+def test_float32_changes_no_likelihood_even_beyond_its_range(ragged, name, stakes):
+    study = ragged(periods=200)
+    study = replace(
+        study, labels=study.labels.assign(a=study.labels["a"] * stakes), tie=stakes / 2, loss=-stakes
+    )
+    exact, quick = (likelihood_of(name, study, 64, care=care) for care in ("exact", "quick"))
+    corners = [exact.box[[0, 1], corner] for corner in np.ndindex(4, 4)]
+    np.testing.assert_allclose(quick.at(np.array(corners)), exact.at(np.array(corners)), rtol=1e-5)
+
+
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_corner_of_the_search_is_finite(ragged, name):
     model = likelihood_of(name, ragged(periods=400), 32)

@@ -10,11 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rpslab.analysis.fitting.surface import Surface
+from rpslab.analysis.fitting.surface import FEW, Surface
 
 MOST_STEPS = 300
-#: With no more coordinates than this, a smooth likelihood's curvature is measured at every step.
-FEW = 6
 FIRST_RADIUS, LARGEST_RADIUS = 1.0, 3.0
 #: Multiples of a step that are tried together, where points come cheaper in batches.
 LENGTHS = np.array([1, 2.5, 0.35])
@@ -80,7 +78,7 @@ def climb(
     slopes, moves, radius = np.zeros((count, size)), np.zeros((count, size)), np.full(count, FIRST_RADIUS)
     going = np.full(count, size > 0)
     moved, lengths = np.flatnonzero(going), LENGTHS[: None if surface.model.batches else 1]
-    cheap = held is None and surface.model.derivatives if size > FEW else not rough
+    cheap = surface.cheap_curvature and (held is None or size <= FEW)
     every = 1 if cheap else max(3, size // 2)
     trail: list[NDArray] = []
     still = np.zeros((count, size), bool)
@@ -98,9 +96,7 @@ def climb(
                 )
                 slopes[moved] = np.einsum("pcs,ps->pc", scores, weights[moved])
             else:
-                new = np.einsum(
-                    "pcs,ps->pc", surface.scores(places[moved], heights[moved], still[moved]), weights[moved]
-                )
+                new = surface.slopes(places[moved], heights[moved], weights[moved], still[moved])
                 bends[moved] += _correction(bends[moved], moves[moved], slopes[moved] - new)
                 slopes[moved] = new
         if not len(rows := np.flatnonzero(going)):
@@ -114,7 +110,7 @@ def climb(
         if not len(rows):
             break
         tried = places[rows, None] + lengths[:, None] * steps[:, None]
-        tried = np.clip(tried, surface.scale.lower, surface.scale.upper)
+        tried = np.minimum(np.maximum(tried, surface.scale.lower), surface.scale.upper)
         if held and fixed is not None:
             tried = _put_back(surface, held, tried, places[rows], rows, fixed[worth])
         found = surface.heights(tried)
@@ -123,7 +119,7 @@ def climb(
         better, taken = gain > 0, np.linalg.norm(steps, axis=1) * lengths[best]
         radius[rows] = np.where(
             gains[:, 0] > promised / 4,
-            np.clip(2 * taken, radius[rows], LARGEST_RADIUS),
+            np.minimum(np.maximum(2 * taken, radius[rows]), LARGEST_RADIUS),
             np.minimum(taken, radius[rows]) * np.where(better, 0.7, 0.2),
         )
         moved, chosen = rows[better], (np.flatnonzero(better), best[better])
@@ -191,16 +187,17 @@ def _steps(
         curvature = curvature + stiffness[:, None, None] * held[:, :, None] * held[:, None]
     while len(rows) and free.size:
         loose, bend = free[rows], curvature[rows]
-        slope = (slopes[rows] - np.einsum("pij,pj->pi", bend, steps[rows])) * loose
+        taken = steps[rows]
+        slope = (slopes[rows] - (bend @ taken[..., None])[..., 0]) * loose
         values, axes = np.linalg.eigh(bend * (loose[:, :, None] & loose[:, None]))
-        along = np.einsum("pij,pi->pj", axes, slope)
+        along = (slope[:, None] @ axes)[:, 0]
         # Along an axis that is flat or bends upwards, the radius limits the step.
         lengths = along / np.maximum(abs(values), abs(along) / radius[rows, None] + 1e-6)
-        step = np.einsum("pij,pj->pi", axes, lengths) * loose
-        left = np.where(step > 0, room[1][rows], room[0][rows]) - steps[rows]
+        step = (axes @ lengths[..., None])[..., 0] * loose
+        left = np.where(step > 0, room[1][rows], room[0][rows]) - taken
         parts = np.divide(left, step, out=np.full(step.shape, np.inf), where=abs(step) > 1e-14)
-        part = np.clip(parts.min(axis=1), 0, 1)
-        steps[rows] += part[:, None] * step
+        part = np.maximum(parts.min(axis=1, initial=1), 0)
+        steps[rows] = taken + part[:, None] * step
         promised[rows] += (along * lengths).sum(axis=1) * part * (1 - part / 2)
         free[rows] &= parts > part[:, None]
         rows = rows[part < 1]

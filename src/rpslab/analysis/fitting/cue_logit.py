@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from rpslab.analysis.fitting.histories import Reduced
 from rpslab.analysis.fitting.likelihood import Likelihood
 from rpslab.models.cues import cues_of
-from rpslab.models.likelihood_kernel import LEAST_EXPONENT
 from rpslab.models.parameters import Parameter, Shares
 from rpslab.models.record import Record
+from rpslab.models.scoring import LEAST_EXPONENT
 from rpslab.runtime.parallel import stop_if_abandoned
 
 #: Numbers in a block, which should stay in the processor's cache, and in all the blocks that are kept.
@@ -38,6 +38,9 @@ class Block(NamedTuple):
         exponents = exponents.reshape(*points.shape[:-1], *self.leads.shape[1:]) + self.leads[0]
         return np.exp(np.clip(exponents, LEAST_EXPONENT, -LEAST_EXPONENT, out=exponents), out=exponents)
 
+    def by_choice(self, by_group: NDArray) -> NDArray:
+        return by_group[..., self.seats[0]].repeat(np.diff(self.firsts, append=len(self.chosen)), axis=-1)
+
     def by_player(self, values: NDArray) -> NDArray:
         return np.add.reduceat(values, self.firsts, axis=-1)
 
@@ -56,6 +59,7 @@ def cue_likelihood(
         lambda *weights: logit.log_likelihood(np.stack(weights, axis=-1)),
         batches=True,
         derivatives=logit.derivatives,
+        slopes=logit.slopes,
     )
     return replace(likelihood, starts=lambda _: [np.clip(0, *likelihood.box.T[:2])])
 
@@ -73,6 +77,15 @@ class CueLogit:
             whole[..., *block.seats] = -block.by_player(np.log1p(block.odds(points).sum(axis=-2)))
         return whole
 
+    def slopes(self, points: NDArray, weights: NDArray) -> NDArray:
+        """(point, parameter), of the groups' sum under each point's `weights` (point, group)."""
+        slopes = np.zeros(points.shape)
+        for block in self.blocks():
+            odds = block.odds(points)
+            odds *= (block.by_choice(weights) / (1 + odds.sum(axis=1)))[:, None]
+            slopes -= odds.reshape(len(points), -1) @ block.leads[1:].reshape(points.shape[1], -1).T
+        return slopes
+
     def derivatives(self, point: NDArray, weights: NDArray | None = None) -> tuple[NDArray, NDArray]:
         """Each group's slope (group, parameter), and minus the Hessian of the groups' sum under `weights`, if given."""
         slopes, curvature = np.zeros((self._shape[0], len(point))), np.zeros((len(point), len(point)))
@@ -82,7 +95,7 @@ class CueLogit:
             expected = np.einsum("pac,ac->pc", leads, chances)
             np.subtract.at(slopes, block.seats[0], block.by_player(expected).T)
             if weights is not None:
-                counted = weights[block.seats[0]].repeat(np.diff(block.firsts, append=odds.shape[1]))
+                counted = block.by_choice(weights)
                 spread = (leads * np.sqrt(chances * counted)).reshape(len(point), -1)
                 expected *= np.sqrt(counted)
                 curvature += spread @ spread.T - expected @ expected.T

@@ -1,6 +1,7 @@
 """Maximum likelihood, on all sessions and with each fold of sessions held out."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,13 @@ class ModelFit:
     parameters: pd.DataFrame
     converged: bool
 
+    @property
+    def score(self) -> float:
+        """Held-out log-likelihood or, where one session leaves nothing to hold out, Akaike's estimate of it."""
+        if len(self.held_out) > 1:
+            return float(self.held_out.sum())
+        return float(self.log_likelihoods.sum() - len(self.point))
+
 
 def cross_validate(
     model: Likelihood,
@@ -43,16 +51,19 @@ def cross_validate(
     `like` is a fit of nearly the same likelihood, whose maxima are then the only starts. Without
     `tabulate` the table of parameters is left empty, which is quicker if only the score is wanted.
     """
-    return _fitted(Search(model, study), held_out_groups(study, folds), like, tabulate)
+    return fit_with_folds(Search(model, study), held_out_groups(study, folds), like, tabulate)
 
 
 def estimate(model: Likelihood, study: Study) -> pd.DataFrame:
     """The table of parameters alone, with no folds."""
-    return _fitted(Search(model, study), [], None, True).parameters
+    return fit_with_folds(Search(model, study), [], None, True).parameters
 
 
-def _fitted(search: Search, held_out: list[NDArray], like: ModelFit | None, tabulate: bool) -> ModelFit:
-    model, table = search.model, pd.DataFrame()
+def fit_with_folds(
+    search: Search, held_out: list[NDArray], like: ModelFit | None, tabulate: bool
+) -> ModelFit:
+    """As `cross_validate`, for the folds whose groups the `held_out` masks mark."""
+    model, table = search.model, dict[str, Any]()
     peaks, converged = search.peaks(like.point if like else None)
     for attempt in range(MOST_ATTEMPTS):
         seen, heights = peaks.places, peaks.heights
@@ -71,7 +82,7 @@ def _fitted(search: Search, held_out: list[NDArray], like: ModelFit | None, tabu
     converged = bool(converged and settled and top.arrived[0] and in_folds.arrived.all())
     if tabulate:
         table["withheld"] = model.doubt or ("" if converged else "the search did not converge")
-        table.loc[table["withheld"] != "", ["se", "lower", "upper"]] = np.nan
+        table |= dict.fromkeys(("se", "lower", "upper") if table["withheld"] else (), np.nan)
     point, fold_points = map(search.surface.scale.points, (top.places[0], in_folds.places))
     return ModelFit(
         model.name,
@@ -79,7 +90,7 @@ def _fitted(search: Search, held_out: list[NDArray], like: ModelFit | None, tabu
         fold_points,
         top.heights[0],
         search.held_out(held_out, fold_points),
-        table,
+        pd.DataFrame(table),
         converged,
     )
 

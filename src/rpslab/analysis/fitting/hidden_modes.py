@@ -16,8 +16,9 @@ from rpslab.analysis.fitting.histories import rounds_by_mode
 from rpslab.analysis.fitting.starting_draws import starting_draws
 from rpslab.game import Game
 from rpslab.models.filter_kernel import LANES, LONGEST_STRETCH, Cases
-from rpslab.models.likelihood_kernel import Histories
+from rpslab.models.likelihood_kernel import Scorer
 from rpslab.models.record import Record
+from rpslab.models.scoring import Histories
 from rpslab.runtime.parallel import stop_if_abandoned
 from rpslab.study import Study
 
@@ -37,12 +38,12 @@ class HiddenModes:
         self._known = np.where(self._tied.sum(axis=-1) == 1, self._tied.argmax(axis=-1), 0)
 
     def likely_near(
-        self, point: NDArray, followed: int, kept: int
-    ) -> Callable[[Callable[[Histories], NDArray]], NDArray]:
+        self, point: NDArray, followed: int, kept: int, scorer: Callable[[Histories], Scorer]
+    ) -> Callable[[NDArray], NDArray]:
         """Follow so many histories of each group, and in the end keep so many, as they fit these parameter inputs.
 
-        The result turns a scorer of players' histories (..., history) into each group's log-likelihood
-        (..., group). With the histories fixed, that is smooth in the parameters.
+        The result turns parameter inputs (..., input) into each group's log-likelihood (..., group).
+        With the histories fixed, that is smooth in the parameters.
         """
         step = max(1, MOST_AT_ONCE // (followed * self._made.shape[1]))
         parts = [
@@ -54,12 +55,12 @@ class HiddenModes:
         made, shifts = self._made[group], modes[group, history, None] * np.int32(self._a_mode)
         lengths = made.sum(axis=-1)
         starts = np.append(0, lengths[lengths > 0].cumsum())
-        histories = Histories(self._table, (self._numbers[group] + shifts)[made], starts)
+        score = scorer(Histories(self._table, (self._numbers[group] + shifts)[made], starts))
         firsts = np.append(0, (lengths > 0).sum(axis=1).cumsum())[:-1]
         anyone = lengths.any(axis=1)
 
-        def by_group(score: Callable[[Histories], NDArray]) -> NDArray:
-            players = score(histories)
+        def by_group(inputs: NDArray) -> NDArray:
+            players = score(inputs)
             each = np.zeros((*players.shape[:-1], *counts_for.shape))
             each[..., group[anyone], history[anyone]] = np.add.reduceat(players, firsts[anyone], axis=-1)
             return np.logaddexp.reduce(each + counts_for, axis=-1)

@@ -15,8 +15,8 @@ from scipy import sparse
 
 from rpslab.analysis.fitting.likelihood import lagged
 from rpslab.game import Game
-from rpslab.models.likelihood_kernel import Histories, columns
 from rpslab.models.record import Record
+from rpslab.models.scoring import Histories, columns
 from rpslab.study import Study
 
 
@@ -26,6 +26,12 @@ class Reduced(NamedTuple):
     seats: tuple[NDArray, NDArray]
     #: (player, history): how often each occurs. None if every player has one history, her own.
     counts: sparse.csr_array | None
+
+    def by_player(self, logs: NDArray) -> NDArray:
+        """(..., player), from the log-likelihoods (..., history)."""
+        if self.counts is None:
+            return logs
+        return (self.counts @ logs.reshape(-1, logs.shape[-1]).T).T.reshape(*logs.shape[:-1], -1)
 
 
 def reduce_study(pieces: Sequence[tuple[NDArray, Game, Study]], record: Record) -> Reduced:

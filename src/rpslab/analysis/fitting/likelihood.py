@@ -54,8 +54,8 @@ class Likelihood:
     `log_likelihood` takes the `parameters` in order (a float for a `Parameter`, an array for `Shares`) and returns
     each player's log-likelihood, shaped (group, player). `name` is for tables. `searches` is the number of
     starts, and `derived` maps further parameters to report to functions of the others. `rough`, `starts`, `sketch`,
-    `batches`, `stacks`, `derivatives` and `near` tune the search, and `limits` and `doubt` the intervals, as their
-    comments below say. Unlike a `Model`, nothing keeps it from looking at the future.
+    `batches`, `stacks`, `derivatives`, `slopes` and `near` tune the search, and `limits` and `doubt` the intervals,
+    as their comments below say. Unlike a `Model`, nothing keeps it from looking at the future.
 
     >>> import rpslab
     >>> study = rpslab.simulate("mixed", runs=3, mix=(0.5, 0.25, 0.25))
@@ -91,6 +91,8 @@ class Likelihood:
     doubt: str = ""
     #: It takes points as with `batches`, but each costs as much as it would alone, so a search tries no spare ones.
     stacks: bool = False
+    #: With `derivatives`, a quicker way to the slopes (point, coordinate) of weighted sums (point, group).
+    slopes: Callable[[NDArray, NDArray], NDArray] | None = None
     box: NDArray = field(init=False, repr=False)
     _places: list[slice] = field(init=False, repr=False)
 

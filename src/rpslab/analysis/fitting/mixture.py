@@ -1,6 +1,7 @@
 """The likelihood of a mixture of player types: each person is of one hidden type for the whole session."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,21 @@ def mixed_likelihood(name: str, types: Mapping[str, Likelihood]) -> Likelihood:
     models = list(types.values())
     arguments = consecutive([len(model.parameters) for model in models])
 
+    # A type without parameters is scored once.
+    scorers = [model.log_likelihood if model.parameters else cache(model.log_likelihood) for model in models]
+    one_rule = all(model is models[0] for model in models) and models[0].batches
+
+    def by_type(values: tuple[Any, ...]) -> NDArray:
+        """(type, ..., group, player). Types of one rule are scored in one call."""
+        if not one_rule:
+            return np.array(
+                np.broadcast_arrays(*(f(*values[own]) for f, own in zip(scorers, arguments, strict=True)))
+            )
+        return models[0].log_likelihood(*map(np.array, zip(*(values[own] for own in arguments), strict=True)))
+
     def log_likelihood(shares: NDArray, *values: Any) -> NDArray:
-        parts = [m.log_likelihood(*values[own]) for m, own in zip(models, arguments, strict=True)]
-        each = np.array(np.broadcast_arrays(*parts))
-        best = np.nan_to_num(each.max(axis=0))
+        each = by_type(values)
+        best = np.maximum(each.max(axis=0), -np.finfo(float).max)
         with np.errstate(divide="ignore"):
             return best + np.log(np.einsum("...t,t...gp->...gp", shares, np.exp(each - best)))
 

@@ -12,19 +12,14 @@ from numpy.typing import NDArray
 from rpslab.analysis.fitting.cue_logit import cue_likelihood
 from rpslab.analysis.fitting.hidden_modes import HiddenModes
 from rpslab.analysis.fitting.histories import Reduced, reduce_study
-from rpslab.analysis.fitting.likelihood import LEAST_SHARE, Likelihood
+from rpslab.analysis.fitting.likelihood import LEAST_SHARE, Likelihood, consecutive
 from rpslab.analysis.fitting.mixture import mixed_likelihood, response_starts
 from rpslab.analysis.fitting.starting_draws import starting_draws
 from rpslab.errors import InputError, Unsupported, checked_number
 from rpslab.game import Game
 from rpslab.models.catalogue import ModelName, find_model
 from rpslab.models.cues import weighs_cues
-from rpslab.models.likelihood_kernel import (
-    Histories,
-    factorises,
-    integrated_log_likelihoods,
-    log_likelihoods,
-)
+from rpslab.models.likelihood_kernel import Care, Scorer
 from rpslab.models.matching import require_seen
 from rpslab.models.mixture import Mixture
 from rpslab.models.model import Model
@@ -32,6 +27,7 @@ from rpslab.models.parameters import Parameter, Shares, stakes
 from rpslab.models.record import Record
 from rpslab.models.recording import record
 from rpslab.models.rules.conditional_response import ConditionalResponse
+from rpslab.models.scoring import Histories, factorises
 from rpslab.study import Study
 
 DRAWS, LEAST_DRAWS, MOST_DRAWS = 1536, 32, 50_000
@@ -67,12 +63,12 @@ class Candidate:
 
 
 def likelihood_of(
-    model: ModelName, study: Study, draws: int = DRAWS, *, as_a_type: bool = False
+    model: ModelName, study: Study, draws: int = DRAWS, *, care: Care = "exact", as_a_type: bool = False
 ) -> Likelihood:
     """Raises `Unsupported` if the study's design or game lacks what the model responds to.
 
-    A random start is integrated out over so many `draws`, or a quarter of them if the integral is smooth.
-    `as_a_type` in a mixture, the model may give a player's choices no chance at all.
+    A random start is integrated out over so many `draws`, or a quarter of them if the integral is smooth,
+    with so much `care`.    `as_a_type` in a mixture, the model may give a player's choices no chance at all.
     """
     model, draws = find_model(model), int(checked_number("draws", draws, LEAST_DRAWS, MOST_DRAWS, whole=True))
     if isinstance(model, Mixture):
@@ -80,7 +76,10 @@ def likelihood_of(
         if set(distinct) != {ConditionalResponse}:
             return mixed_likelihood(
                 model.name,
-                {k: likelihood_of(each, study, draws, as_a_type=True) for k, each in model.types.items()},
+                {
+                    k: likelihood_of(each, study, draws, care=care, as_a_type=True)
+                    for k, each in model.types.items()
+                },
             )
         types = dict.fromkeys(model.types, likelihood_of(distinct[ConditionalResponse], study))
         return replace(mixed_likelihood(model.name, types), starts=response_starts(study, len(types)))
@@ -90,15 +89,22 @@ def likelihood_of(
     first, few = next(iter(reduced)), max(LEAST_SKETCH_DRAWS, draws // 8)
     searched, to_values = coordinates(model, study)
 
-    def integrated(draws: int) -> Likelihood:
+    derived = _derived(first, searched, to_values)
+    sketchy: Care = "exact" if care == "exact" else "sketchy"
+
+    def integrated(draws: int, care: Care) -> Likelihood:
+        scorers = {
+            written: _scorer(written, draws, care, part.histories) for written, part in reduced.items()
+        }
+
         def log_likelihood(*point: Any) -> NDArray:
             values = to_values(*point)
             inputs = first.flat(values)
             whole = np.zeros((*inputs.shape[:-1], *study.shape[::2]))
             for written, part in reduced.items():
-                each = _by_player(written, part, inputs, draws)
+                each = part.by_player(scorers[written](inputs))
                 if (unsound := np.isnan(each) if as_a_type else ~np.isfinite(each)).any():
-                    at = unsound.any(axis=-1).argmax() if inputs.ndim > 1 else ...
+                    at = np.unravel_index(unsound.argmax(), unsound.shape)[:-1]
                     raise written.unsound({name: np.asarray(value)[at] for name, value in values.items()})
                 whole[..., part.seats[0], part.seats[1]] = each
             return whole
@@ -109,7 +115,7 @@ def likelihood_of(
             log_likelihood,
             searches=_searches(first, len(searched)),
             rough=bool(first.draws),
-            derived=_derived(first, searched, to_values),
+            derived=derived,
             batches=not first.draws,
             stacks=True,
             doubt=doubt_of(first, as_a_type=as_a_type),
@@ -117,11 +123,15 @@ def likelihood_of(
         )
 
     if model.levels and not as_a_type:
-        return _with_hidden_modes(model, study, draws, integrated(min(draws, LEAST_SKETCH_DRAWS)))
-    return replace(integrated(draws), sketch=integrated(few) if first.draws and 4 * few <= draws else None)
+        return _with_hidden_modes(
+            model, study, draws, care, integrated(min(draws, LEAST_SKETCH_DRAWS), sketchy)
+        )
+    return replace(
+        integrated(draws, care), sketch=integrated(few, sketchy) if first.draws and 4 * few <= draws else None
+    )
 
 
-def _with_hidden_modes(model: Model, study: Study, draws: int, sketch: Likelihood) -> Likelihood:
+def _with_hidden_modes(model: Model, study: Study, draws: int, care: Care, sketch: Likelihood) -> Likelihood:
     """The players of a group share their ties, so its likelihood is divided equally among them."""
     hidden = [
         HiddenModes(*piece, written) for written, each in _pieces(model, study).items() for piece in each
@@ -129,17 +139,25 @@ def _with_hidden_modes(model: Model, study: Study, draws: int, sketch: Likelihoo
     to_values, seated = coordinates(model, study)[1], (study.choices >= 0).any(axis=1)
     shares = seated / np.maximum(seated.sum(axis=1, keepdims=True), 1)
     kept = int(np.clip(CHOICES_AFFORDED // study.totals.sum(), *HISTORIES_KEPT))
-    followed = max(kept, LEAST_FOLLOWED * max(DRAWS, draws) // DRAWS)
+    followed = max(kept, LEAST_FOLLOWED, 2 * LEAST_FOLLOWED * draws // DRAWS)
     draws = max(draws // 12, min(draws, DRAWS_FOR_A_HISTORY))
 
     def near(*anchor: Any) -> Likelihood:
-        sums = [part.likely_near(part.record.flat(to_values(*anchor)), followed, kept) for part in hidden]
+        sums = [
+            part.likely_near(
+                part.record.flat(to_values(*anchor)),
+                followed,
+                kept,
+                partial(_scorer, part.record, draws, care),
+            )
+            for part in hidden
+        ]
 
         def log_likelihood(*point: Any) -> NDArray:
             inputs = hidden[0].record.flat(values := to_values(*point))
             whole = np.zeros((*inputs.shape[:-1], len(shares)))
             for part, by_group in zip(hidden, sums, strict=True):
-                whole[..., part.groups] = by_group(partial(_scored, part.record, inputs=inputs, draws=draws))
+                whole[..., part.groups] = by_group(inputs)
             if not np.isfinite(whole).all():
                 raise hidden[0].record.unsound(values)
             return whole[..., None] * shares
@@ -193,6 +211,24 @@ def coordinates(model: Model, study: Study) -> Coordinates:
     parameters = record(model, games[0]).parameters
     searched = [_searched(p.rescaled(stakes(spread, max(1, players - 1)))) for p in parameters]
     return searched, lambda *values: {p.name: value for p, value in zip(parameters, values, strict=True)}
+
+
+def with_estimates(model: Model, study: Study, point: NDArray) -> Model:
+    """The model, with the values that a `point` of its search stands for."""
+    return model.with_values(**_by_name(model, study, likelihood_of(model, study).values(point)))
+
+
+def _by_name(model: Model, study: Study, searched: list[Any]) -> dict[str, Any]:
+    """The model's parameters, from the values that a search moves."""
+    if not isinstance(model, Mixture):
+        return dict(coordinates(model, study)[1](*searched))
+    share, *rest = searched
+    places = consecutive([len(likelihood_of(each, study).parameters) for each in model.types.values()])
+    return {"share": share} | {
+        f"{label}: {name}": value
+        for (label, each), own in zip(model.types.items(), places, strict=True)
+        for name, value in _by_name(each, study, rest[own]).items()
+    }
 
 
 def _searches(written: Record, parameters: int) -> int:
@@ -251,7 +287,7 @@ def _pieces(model: Model, study: Study) -> dict[Record, list[tuple[NDArray, Game
         for game, own in part.by_game():
             written = record(model, game)
             require_seen(written, group=study.design != "computer", one_opponent=study.has_opponents)
-            if (piece := part.select(own)).totals.any():
+            if (piece := part if len(own) == len(groups) else part.select(own)).totals.any():
                 pieces.setdefault(written, []).append((groups[own], game, piece))
     if len({written.parameters for written in pieces}) > 1:
         raise Unsupported(
@@ -260,16 +296,9 @@ def _pieces(model: Model, study: Study) -> dict[Record, list[tuple[NDArray, Game
     return pieces
 
 
-def _by_player(written: Record, part: Reduced, inputs: NDArray, draws: int) -> NDArray:
-    """(..., player), for parameter inputs with or without a leading axis."""
-    each = _scored(written, part.histories, inputs, draws)
-    return each if part.counts is None else (part.counts @ each.T).T
-
-
-def _scored(written: Record, histories: Histories, inputs: NDArray, draws: int) -> NDArray:
-    """(..., history)."""
-    wanted = np.arange(len(histories.starts) - 1)
-    if written.draws:
-        cube = starting_draws(draws // 4 if factorises(written) else draws, written.draws)
-        return integrated_log_likelihoods(written, histories, inputs, wanted, cube)
-    return log_likelihoods(written, histories, np.atleast_2d(inputs), wanted).reshape(*inputs.shape[:-1], -1)
+def _scorer(written: Record, draws: int, care: Care, histories: Histories) -> Scorer:
+    if not written.draws:
+        return Scorer(written, histories)
+    return Scorer(
+        written, histories, starting_draws(draws // 4 if factorises(written) else draws, written.draws), care
+    )

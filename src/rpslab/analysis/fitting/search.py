@@ -21,12 +21,14 @@ NEAR_ITS_ANCHOR, MOST_ANCHORS = 1.0, 4
 AS_HIGH, ENOUGH_FOR_A_FOLD = 0.02, 2e-3
 #: A peak that is behind by more than this, and by so many standard errors of the gap, is not followed further.
 FAR_BEHIND, ERRORS_BEHIND = 5.0, 4.0
+#: Curvatures: one that fixes a parameter to within a factor of e, and one that only shows that it matters.
+FIRM, NOT_FLAT = 1.0, 0.05
 
 
 class Search:
     def __init__(self, model: Likelihood, study: Study) -> None:
         self.model, self.study, self.surface = model, study, Surface(model, study)
-        self._clusters = study.clusters
+        self._clusters = self.surface.clusters
         self.everything = np.ones(self.surface.sessions)
         self._enough = AS_HIGH * (5 if model.rough else 1)
         self._none = Peaks.none(self.surface.size)
@@ -73,8 +75,8 @@ class Search:
     ) -> Peaks:
         """The highest peak without each fold, by the other sessions' likelihood alone.
 
-        Each fold climbs from the `peaks` of all sessions, and from starts of its own. Its own result stands
-        unless another is higher, so that held-out sessions do not settle what the others leave open.
+        Each fold climbs from the `peaks` of all sessions and, unless it fixes the highest firmly, from starts of its
+        own. Their result stands unless another is higher, so held-out sessions do not settle what the rest leave open.
         `seen` holds other places and their heights. Given a point to start from for each fold, it is the only one.
         """
         if not masks:
@@ -82,26 +84,40 @@ class Search:
         weights = np.array([np.bincount(self._clusters, ~held) > 0 for held in masks], float)
         if starts is not None:
             return climb(self.surface, self.surface.scale.places(starts), weights, self.model.precision)
-        places = np.repeat(peaks.places[:, None], len(masks), axis=1)
+        each = np.arange(len(masks))
+        folds, places = np.tile(each, len(peaks.places)), peaks.places.repeat(len(masks), axis=0)
+        curvature = peaks.curvature[[0] * len(masks)]
         if self.model.sketch:
             # Starts of its own would be too dear, so a fold adds the place that suits it best of those seen.
-            places = np.concatenate([places, [seen[0][(weights @ seen[1].T).argmax(axis=1)]]])
+            folds, places = (
+                np.append(folds, each),
+                np.concatenate([places, seen[0][(weights @ seen[1].T).argmax(axis=1)]]),
+            )
         else:
-            count = min(STARTS_OF_A_FOLD, self.model.searches)
-            own = [self._starts(~held, counted, count) for held, counted in zip(masks, weights, strict=True)]
-            places = np.concatenate([np.stack(own, axis=1), places])
-        rounds = len(places)
+            curvature, firm = self._firm_without(weights, peaks)
+            for fold in each[~firm]:
+                own = self._starts(~masks[fold], weights[fold], min(STARTS_OF_A_FOLD, self.model.searches))
+                folds, places = np.append([fold] * len(own), folds), np.concatenate([own, places])
+        precision = max(self.model.precision, ENOUGH_FOR_A_FOLD)
         found = climb(
-            self.surface,
-            np.concatenate(places),
-            np.tile(weights, (rounds, 1)),
-            max(self.model.precision, ENOUGH_FOR_A_FOLD),
-            curvature=peaks.curvature[0],
-            known=self._none,
+            self.surface, places, weights[folds], precision, curvature=curvature[folds], known=self._none
         )
-        totals = found.totals.reshape(rounds, -1)
-        best = (totals >= totals.max(axis=0) - AS_HIGH).argmax(axis=0)
-        return found.take(best * len(masks) + np.arange(len(masks)))
+        totals = np.where(folds == each[:, None], found.totals, -np.inf)
+        return found.take((totals >= totals.max(axis=1, keepdims=True) - AS_HIGH).argmax(axis=1))
+
+    def _firm_without(self, weights: NDArray, peaks: Peaks) -> tuple[NDArray, NDArray]:
+        """Each fold's curvature at the highest peak, and whether its own sessions hold every coordinate there.
+
+        Starts of its own would then only find again what the search on all sessions found.
+        """
+        surface, top = self.surface, peaks.take([0] * len(weights))
+        if not surface.size or len(peaks.places) == MOST_PEAKS or not surface.cheap_curvature:
+            return top.curvature, np.full(len(weights), not surface.size)
+        scores, curvature = surface.measured(top.places, top.heights, weights)
+        free = np.minimum(top.places[0] - surface.scale.lower, surface.scale.upper - top.places[0]) > 1e-3
+        least = np.linalg.eigvalsh(curvature[:, free][..., free]).min(axis=1, initial=np.inf)
+        pressed = abs(np.einsum("fcs,fs->fc", scores[:, ~free], weights)).min(axis=1, initial=np.inf)
+        return curvature, (least > (FIRM if self.model.searches > 1 else NOT_FLAT)) & (pressed > NOT_FLAT)
 
     def improved(self, peaks: Peaks, places: NDArray) -> Peaks:
         """With the peaks above any of these places that lie on none of their hills."""

@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from rpslab.analysis.fitting.comparison import DECISIVE_LEAD, YARDSTICK, Comparison, fit_each
+from rpslab.analysis.fitting.comparison import fit_each
 from rpslab.analysis.fitting.estimate import FOLDS
 from rpslab.analysis.fitting.of_model import DRAWS
-from rpslab.analysis.fitting.uncertainty import LEAST_SESSIONS
+from rpslab.analysis.fitting.profile import LEAST_SESSIONS
+from rpslab.analysis.fitting.ranking import DECISIVE_LEAD, YARDSTICK, Comparison
 from rpslab.game import MOVES
 from rpslab.models.catalogue import ModelName
 from rpslab.study import SHOWN, Study
@@ -152,9 +153,10 @@ def remarks(comparison: Comparison) -> list[str]:
     said += unseen(comparison)
     if comparison.draw_changes:
         largest = max(map(abs, comparison.draw_changes.values()))
-        effect = "changes no ranking" if comparison.settled else "still reorders models that are that close"
+        unsure = f", so the order of {series(names)} is not sure" if (names := comparison.unsure) else ""
         said.append(
-            f"Doubling the draws of random starts moves a score by at most {largest:.2g} and {effect}."
+            "A model with a random start is scored by a numerical integral. Doubling its draws moves a score by at "
+            f"most {largest:.2g}{unsure or ', which changes no ranking'}."
         )
     if rough := [name for name, change in comparison.draw_changes.items() if abs(change) > ROUGH]:
         said.append(

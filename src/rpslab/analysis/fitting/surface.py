@@ -26,6 +26,8 @@ SLOPE_STEP, BEND_STEP, ROUGH_SLOPE_STEP, ROUGH_STEP = 2e-7, 2e-4, 2e-3, 0.05
 #: A scale is logarithmic until this part of the range from a bound.
 NEAREST_BOUND = 0.01
 IMPOSSIBLE = -1e12
+#: With no more coordinates than this, a smooth likelihood's curvature is cheap to measure.
+FEW = 6
 
 
 class Scale:
@@ -46,6 +48,7 @@ class Scale:
         self.signed, self._unit = (lower < 0) & (upper > 0), np.minimum((high - low) / 4, 1)
         self._below = lower - NEAREST_BOUND * np.minimum(high - lower, np.maximum(1, abs(lower)))
         self._above = upper + NEAREST_BOUND * (upper - low)
+        self._width, self._any_signed = self._above - self._below, self.signed.any()
         #: The bounds, and the typical range.
         self.lower, self.upper, self.low, self.high = self.places(rows)
 
@@ -55,9 +58,16 @@ class Scale:
         return np.where(self.logged, points, np.where(self.signed, np.arcsinh(points / self._unit), logit))
 
     def points(self, places: NDArray) -> NDArray:
-        between = self._below + (self._above - self._below) / (1 + np.exp(-places))
-        points = np.where(self.logged, places, np.where(self.signed, self._unit * np.sinh(places), between))
+        points = self._below + self._width / (1 + np.exp(-places))
+        if self._any_signed:
+            np.copyto(points, self._unit * np.sinh(places), where=self.signed)
+        np.copyto(points, places, where=self.logged)
         return np.minimum(np.maximum(points, self._ends[0]), self._ends[1])
+
+    def with_rates(self, places: NDArray) -> tuple[NDArray, NDArray]:
+        """The points, and how fast each coordinate changes with its place."""
+        points, steps = self.points(places), np.where(places > self.low, -SLOPE_STEP, SLOPE_STEP)
+        return points, (self.points(places + steps) - points) / steps
 
 
 class Surface:
@@ -66,20 +76,22 @@ class Surface:
     def __init__(self, model: Likelihood, study: Study) -> None:
         self.model, self.scale = model, Scale(model.parameters)
         self.size, self._shape = len(model.box), study.shape[::2]
-        groups = self._shape[0]
-        self._by_session = sparse.csr_array((np.ones(groups), (study.clusters, np.arange(groups))))
-        self._one_group_each = self._by_session.shape[0] == groups
-        self.sessions: int = self._by_session.shape[0]
+        self.clusters = study.clusters
+        self.sessions = int(self.clusters.max()) + 1
         # Folds start from the same places, and so share the first looks at a costly likelihood.
         self._remembered: dict[bytes, NDArray] = {}
+        self.cheap_curvature = bool(model.derivatives) if self.size > FEW else not model.rough
 
     def by_session(self, points: NDArray) -> NDArray:
         """(point, session), for points and not places."""
         if len(self._remembered) * (self.sessions + self.size) > MOST_REMEMBERED:
             self._remembered.clear()
-        keys = [point.tobytes() for point in points]
+        keys = list(map(np.ndarray.tobytes, points))
         if new := {key: row for row, key in enumerate(keys) if key not in self._remembered}:
-            self._remembered.update(zip(new, self._worked_out(points[list(new.values())]), strict=True))
+            found = self._worked_out(points[list(new.values())])
+            self._remembered.update(zip(new, found, strict=True))
+            if len(new) == len(keys):
+                return found.copy()
         return np.array([self._remembered[key] for key in keys])
 
     def _worked_out(self, points: NDArray) -> NDArray:
@@ -91,7 +103,15 @@ class Surface:
             )
         else:
             by_group = np.array([self._or_impossible(point) for point in points])
-        return by_group if self._one_group_each else (self._by_session @ by_group.T).T
+        return self._summed(by_group)
+
+    def _summed(self, by_group: NDArray) -> NDArray:
+        """(row, session), from (row, group)."""
+        return by_group if self.sessions == self._shape[0] else (self._membership @ by_group.T).T
+
+    @cached_property
+    def _membership(self) -> sparse.csr_array:
+        return sparse.csr_array((np.ones(self._shape[0]), (self.clusters, np.arange(self._shape[0]))))
 
     def heights(self, places: NDArray) -> NDArray:
         """(..., session) for places (..., coordinate)."""
@@ -109,34 +129,48 @@ class Surface:
         steps = np.where(places + step > self.scale.upper, -step, step)[..., None]
         return (self.heights(places[:, None] + steps * self._axes(still)) - heights[:, None]) / steps
 
+    def slopes(self, places: NDArray, heights: NDArray, weights: NDArray, still: NDArray) -> NDArray:
+        """(place, coordinate): the weighted sum of the `scores`."""
+        if self.model.slopes:
+            points, rates = self.scale.with_rates(places)
+            return rates * self.model.slopes(points, weights[:, self.clusters])
+        return (self.scores(places, heights, still) @ weights[..., None])[..., 0]
+
     def measured(
         self, places: NDArray, heights: NDArray, weights: NDArray, still: NDArray | None = None
     ) -> tuple[NDArray, NDArray]:
         """The scores, and the curvature (place, coordinate, coordinate)."""
         if self.model.derivatives:
-            return self._exactly(places, weights @ self._by_session)
-        rough, (first, second), axes = self.model.rough, self._pairs, self._axes(still)
-        scores, bends, steps, rises = self._along_axes(
-            places, heights, axes, ROUGH_STEP if rough else BEND_STEP
-        )
-        curvature = np.einsum("pcs,ps->pc", bends, weights)[..., None] * np.eye(self.size)
+            return self._exactly(places, weights[:, self.clusters])
+        (first, second), axes, ways = self._pairs, self._axes(still), 1 + self.model.rough
+        steps = self._steps_along(places)
+        # A wide step goes to the corners both ways, or else the third derivative would swamp a ridge's curvature.
+        along = steps[..., None] * axes
+        moves = np.concatenate([*along, *(along[:ways, :, first] + along[:ways, :, second])], axis=1)
+        found = self.heights(places[:, None] + moves) - heights[:, None]
+        rises = found[:, : 2 * self.size].reshape(len(places), 2, self.size, -1).swapaxes(0, 1)
+        chords = rises / steps[..., None]
+        bends = 2 * (chords[1] - chords[0]) / (steps[0] - steps[1])[..., None]
+        scores = chords[0] + bends * steps[0, ..., None] / 2
+        curvature = (bends @ weights[..., None]) * np.eye(self.size)
         if len(first):
-            # A wide step goes both ways, or else the third derivative would swamp the curvature along a ridge.
-            steps, rises = steps[: 1 + rough], np.einsum("wpcs,ps->wpc", rises[: 1 + rough], weights)
-            both = axes[:, first] + axes[:, second]
-            corners = self.heights(places[:, None] + steps[:, :, None] * both) - heights[:, None]
-            twists = rises[..., first] + rises[..., second] - np.einsum("wpcs,ps->wpc", corners, weights)
-            twists = (twists / (steps[..., first] * steps[..., second])).mean(axis=0)
-            curvature[:, first, second] = curvature[:, second, first] = twists
+            corners = (
+                (found[:, 2 * self.size :] @ weights[..., None]).reshape(len(places), ways, -1).swapaxes(0, 1)
+            )
+            steps, rises = steps[:ways], (rises[:ways] @ weights[..., None])[..., 0]
+            twists = (rises[..., first] + rises[..., second] - corners) / (
+                steps[..., first] * steps[..., second]
+            )
+            curvature[:, first, second] = curvature[:, second, first] = twists.sum(axis=0) / ways
         return scores, curvature
 
     def _exactly(self, places: NDArray, weights: Iterable[NDArray | None]) -> tuple[NDArray, NDArray]:
         """From the model's own derivatives. The scale's own bend is left out, since it vanishes at a peak."""
         assert self.model.derivatives
-        points, steps = self.scale.points(places), np.where(places > self.scale.low, -SLOPE_STEP, SLOPE_STEP)
-        rates = ((self.scale.points(places + steps) - points) / steps)[..., None]
+        points, rates = self.scale.with_rates(places)
+        rates = rates[..., None]
         slopes, curvature = zip(*map(self.model.derivatives, points, weights), strict=True)
-        return rates * [(self._by_session @ each).T for each in slopes], rates * curvature * rates.mT
+        return rates * [self._summed(each.T) for each in slopes], rates * curvature * rates.mT
 
     def _axes(self, still: NDArray | None) -> NDArray:
         """(place, axis, coordinate). A step along a still axis goes nowhere, so its height is remembered."""
@@ -147,19 +181,12 @@ class Surface:
     def _pairs(self) -> tuple[NDArray, ...]:
         return np.triu_indices(self.size, 1)
 
-    def _along_axes(
-        self, places: NDArray, heights: NDArray, axes: NDArray, size: float
-    ) -> tuple[NDArray, ...]:
-        """Slopes and curvatures from two steps along each axis: one each way or, near a bound, both inwards."""
+    def _steps_along(self, places: NDArray) -> NDArray:
+        """(2, place, coordinate): a step each way or, near a bound, both inwards."""
         lower, upper = self.scale.lower, self.scale.upper
-        step = np.minimum(size, (upper - lower) / 3)
+        step = np.minimum(ROUGH_STEP if self.model.rough else BEND_STEP, (upper - lower) / 3)
         one = np.where(places + step > upper, -step, step)
-        other = np.where((places - one < lower) | (places - one > upper), 2 * one, -one)
-        steps = np.array([one, other])
-        rises = self.heights(places[:, None] + steps[..., None] * axes) - heights[:, None]
-        chords = rises / steps[..., None]
-        bends = 2 * (chords[1] - chords[0]) / (one - other)[..., None]
-        return chords[0] + bends * one[..., None] / 2, bends, steps, rises
+        return np.array([one, np.where((places - one < lower) | (places - one > upper), 2 * one, -one)])
 
     def _batch(self, points: NDArray) -> NDArray:
         stop_if_abandoned()

@@ -1,5 +1,7 @@
 """The table of estimates: intervals, standard errors by session, and whether the data pin a parameter down at all."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -15,8 +17,8 @@ NEAR = 1e-4
 WIDEST_RATIO = 100.0
 
 
-def parameter_table(surface: Surface, peaks: Peaks) -> tuple[pd.DataFrame, NDArray, NDArray]:
-    """Estimates with 95% intervals, then the places that were seen on the way and each session's heights there.
+def parameter_table(surface: Surface, peaks: Peaks) -> tuple[dict[str, Any], NDArray, NDArray]:
+    """Columns of estimates and 95% intervals, then the places seen on the way, and each session's heights there.
 
     An interval is given however wide it is: to give only the narrow ones would be to give the lucky ones.
     """
@@ -50,7 +52,7 @@ def parameter_table(surface: Surface, peaks: Peaks) -> tuple[pd.DataFrame, NDArr
         "at_bound": at_bound,
     }
     places, heights = map(np.concatenate, zip(*seen, strict=True))
-    return pd.DataFrame(table), places, heights
+    return table, places, heights
 
 
 def _standard_errors(surface: Surface, place: NDArray, scores: NDArray, curvature: NDArray) -> NDArray:

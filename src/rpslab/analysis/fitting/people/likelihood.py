@@ -15,12 +15,12 @@ from rpslab.analysis.fitting.likelihood import box, consecutive, single_numbers,
 from rpslab.analysis.fitting.of_model import coordinates, reduced_for
 from rpslab.analysis.fitting.people.scale import Scale
 from rpslab.models.cues import weighs_cues
-from rpslab.models.likelihood_kernel import Histories, columns
 from rpslab.models.mixture import Mixture, of_type
 from rpslab.models.model import Model
 from rpslab.models.parameters import Parameter, Shares
 from rpslab.models.person_kernel import PersonScorer
 from rpslab.models.record import Record
+from rpslab.models.scoring import Histories, columns
 from rpslab.runtime.tape import Tape
 from rpslab.study import Study
 

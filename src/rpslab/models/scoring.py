@@ -1,0 +1,111 @@
+"""What the scoring kernels share: the players' rounds, and a model rewritten to give each choice's chance."""
+
+import operator
+from functools import lru_cache, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rpslab.models.record import Record
+from rpslab.runtime.tape import Number, Step, Tape, evaluate, operands
+
+#: A softmax gives no option less than exp(this) of the best one's weight, so no parameter makes a choice impossible.
+LEAST_EXPONENT = -460.0
+
+
+class Histories(NamedTuple):
+    """Players' rounds. History h is the `rows` from `starts[h]` to `starts[h + 1]` of a table of distinct rounds.
+
+    The table's columns are those that `columns` lists for the model.
+    """
+
+    table: NDArray[np.float64]
+    rows: NDArray[np.int32]
+    starts: NDArray[np.int64]
+
+
+def columns(record: Record) -> list[tuple[str, int]]:
+    """`teaches` is 1 if the round updates her state, and the rest are the model's inputs or else `scored`: the
+    weight of each option in her choice. Scoring 1 for all options makes a round count for nothing.
+    """
+    read = [step[1:] for step in record.steps if step[0] == "input"]
+    own = [each for each in read if each[0] not in ("parameter", "state", "uniform")]
+    return [("teaches", 0), *(("scored", k) for k in range(len(record.weights))), *own]
+
+
+class Scoring(NamedTuple):
+    """A record rewritten to give the chance of the choice that was made, as `chosen` over `total`."""
+
+    steps: tuple[Step, ...]
+    start: list[int]
+    update: list[int]
+    chosen: int
+    total: int
+    least: int
+
+
+@lru_cache(maxsize=256)
+def factorises(record: Record) -> bool:
+    """Whether each weight is exp(scale * a state) to which updates only add, and add the same in every draw.
+
+    It is then the product of the start's weight, which never changes, and the gains' weight, which is the same
+    in all lanes. So the loop over draws needs no exponential, and the integral is smooth.
+    """
+    drawn, slots = record.depending_on({"uniform"}), [record.steps[at] for at in record.weights]
+    if (
+        not drawn
+        or record.scale is None
+        or record.scale in drawn
+        or any(s[:2] != ("input", "state") for s in slots)
+    ):
+        return False
+    updates = [record.steps[record.update[slot[2]]] for slot in slots]
+    return len(set(slots)) == len(slots) and all(
+        update[0] == "add"
+        and drawn.intersection(operands(update)) == {at}
+        and len(set(operands(update))) == 2
+        for at, update in zip(record.weights, updates, strict=True)
+    )
+
+
+def scoring(record: Record, always_teaches: bool) -> Scoring:
+    tape = Tape()
+
+    def copied(wanted: Any) -> list[Number]:
+        return [tape.number(each) for each in evaluate(record.steps, wanted, tape.input, tape.operations)]
+
+    def exponentials(values: list[Number], scale: Number) -> list[Number]:
+        best = reduce(tape.operations["max"], values)
+        first, *others = exponents = [np.maximum(scale * (value - best), LEAST_EXPONENT) for value in values]
+        # Making the first weight 1 saves an exponential, but products of several rounds' weights could overflow.
+        return (
+            list(map(np.exp, exponents))
+            if record.draws
+            else [tape.number(1), *(np.exp(x - first) for x in others)]
+        )
+
+    start, update, weights = copied(record.start), copied(record.update), copied(record.weights)
+    if not always_teaches:
+        update = [
+            tape.apply("select", tape.input("teaches"), new, tape.input("state", k))
+            for k, new in enumerate(update)
+        ]
+    firsts: list[Any] = [1] * len(weights)
+    if record.scale is not None:
+        (scale,) = copied([record.scale])
+        weights = exponentials(weights, scale)
+    if factorises(record):
+        slots = [record.steps[at][2] for at in record.weights]
+        firsts = list(tape.inputs("state", len(slots), len(start)))
+        start += exponentials([start[slot] for slot in slots], scale)
+        update += firsts
+        for slot in slots:
+            start[slot] = tape.number(0)
+    scored = tape.inputs("scored", len(weights))
+    chosen = sum(share * weight * first for share, weight, first in zip(scored, weights, firsts, strict=True))
+    total, least = sum(map(operator.mul, weights, firsts)), reduce(tape.operations["min"], weights)
+    positions = [[number.at for number in part] for part in (start, update)]
+    return Scoring(
+        tuple(tape.steps), positions[0], positions[1], tape.number(chosen).at, tape.number(total).at, least.at
+    )

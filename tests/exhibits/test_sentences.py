@@ -8,7 +8,7 @@ from rpslab.exhibits import cycles
 from rpslab.exhibits.audit.robustness import main_result
 from rpslab.exhibits.distance import against_nash
 from rpslab.exhibits.motion import turning
-from rpslab.exhibits.regression_words import evidence
+from rpslab.exhibits.regressions import evidence
 from rpslab.papers.hoffman2015 import printed
 from rpslab.words import out_of
 from tests.designs import study_of

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rpslab.analysis.individuals.responses import WIN_TIE_LOSS
-from rpslab.exhibits.formats import decimals
-from rpslab.exhibits.player_words import percent
+from rpslab.exhibits.formats import decimals, percent
 from rpslab.game import MOVES, OUTCOMES, Game
 from rpslab.models.conditional_response import RuleSearch, search_rules
 from rpslab.models.logit_chain import logit_long_run

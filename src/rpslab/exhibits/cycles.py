@@ -5,8 +5,7 @@ import pandas as pd
 
 from rpslab.analysis.individuals import cycling as turning
 from rpslab.analysis.individuals.cyclic_games import games_left_out, item_names
-from rpslab.exhibits.formats import decimals, interval, listed, treatments
-from rpslab.exhibits.player_words import percent, whose
+from rpslab.exhibits.formats import decimals, interval, listed, percent, treatments, whose
 from rpslab.models.circulation import require_orbit
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit, first, study_figure, study_table
 from rpslab.stats.means import LEVEL, holm, t_test

@@ -8,10 +8,21 @@ import pandas as pd
 from rpslab.analysis.nash import METRIC_NAMES, distance_name
 from rpslab.analysis.population import distances
 from rpslab.analysis.population.occupancy import occupancy
-from rpslab.exhibits import equilibria, picture_words, printed_tests
-from rpslab.exhibits.formats import as_printed, decimals, interval, listed, treatments, which_treatments
+from rpslab.exhibits import printed_tests
+from rpslab.exhibits.formats import (
+    Games,
+    as_printed,
+    by_shape,
+    decimals,
+    in_games,
+    interval,
+    listed,
+    treatments,
+    which_treatments,
+)
 from rpslab.exhibits.nash import small_numbers
 from rpslab.report.exhibit import Parts, Picture, Table, Text, first, study_figure, study_table
+from rpslab.states import is_pure
 from rpslab.stats.means import LEVEL, holm
 from rpslab.study import Study
 from rpslab.words import counted, p_value
@@ -25,8 +36,21 @@ def figure_2(study: Study) -> Parts:
     from rpslab.plots.bubbles import bubble_plot
 
     states = occupancy(study)
-    caption = picture_words.bubbles(study.games)
+    caption = _bubbles_caption(study.games)
     yield Picture(bubble_plot(states, study.games), study.basis, caption, numbers=states, number="2")
+
+
+def _bubbles_caption(games: Games) -> str:
+    return by_shape(
+        games,
+        "Where groups spent their time. A state is a point in a triangle, at whose corners everyone makes the same "
+        "choice. A bubble's area is that state's share of the treatment's periods. The "
+        + ("outline" if games else "hexagon")
+        + " is the smallest ring of equal L1 distance that holds 90% of them."
+        + " The cross is the equilibrium." * bool(games),
+        "How many players chose each action. A bar's length is the share of the treatment's periods with that count: "
+        "as observed to the right, and for Nash players in grey to the left.",
+    )
 
 
 @study_figure
@@ -36,7 +60,7 @@ def figure_4a(study: Study, metric: str = "l1") -> Parts:
     sessions, nash, label = distances.session_bars(study, distances.distance_table(study), metric)
     caption = (
         f"The {label} by treatment. A dot is a session, and a bar is their mean with one standard error either side. "
-        f"{picture_words.nash_marks(nash)}{_which_way(metric)}"
+        f"{nash_marks(nash)}{_which_way(metric)}"
     )
     numbers = sessions[[*study.treatment_columns, "session", metric]]
     figure = distance_bars(sessions, nash, metric, label)
@@ -47,6 +71,12 @@ def figure_4a(study: Study, metric: str = "l1") -> Parts:
         numbers=numbers if nash is None else numbers.assign(nash=nash),
         number="4A",
     )
+
+
+def nash_marks(nash: float | None) -> str:
+    """For `distance_bars` with this Nash mean."""
+    marks = "dashed line on each bar is" if nash is None else "dashed line and the last bar are"
+    return f"The {marks} the exact mean for Nash players."
 
 
 def _which_way(metric: str) -> str:
@@ -69,7 +99,7 @@ def table_s1(study: Study, metric: str = "l1") -> Parts:
         yield Text(_as_the_paper_reads(rows, metric))
     else:
         yield Text(against_nash(rows, metric), finding="result")
-        yield Text(_sessions_against_nash(rows, metric), equilibria.pure_games(study))
+        yield Text(_sessions_against_nash(rows, metric), _pure_games(study))
 
 
 def _stars(table: pd.DataFrame, metric: str) -> np.ndarray:
@@ -173,6 +203,15 @@ def _sessions_against_nash(table: pd.DataFrame, metric: str) -> str:
         f"Of the {len(sides):,} sessions{mixed}, {(sides > 0).sum() or 'none'} were further out than their own "
         f"interval allows, and {(sides < 0).sum() or 'none'} nearer. On average, Nash play would put up to "
         f"{LEVEL * len(sides):.1f} outside."
+    )
+
+
+def _pure_games(study: Study) -> str:
+    """What a pure equilibrium means for the tests against Nash play; empty if there is none."""
+    pure = [name for name, game in study.games.items() if is_pure(game)]
+    return bool(pure) * (
+        f"{in_games(study, pure)} the equilibrium is pure, so Nash players never leave it. A single other choice puts "
+        "a mean outside their interval: what matters is how large the distance is."
     )
 
 

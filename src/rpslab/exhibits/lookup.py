@@ -1,11 +1,13 @@
 """The library's small face: any table or figure of a study, by name."""
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from rpslab.errors import InputError
+from rpslab.paths import PACKAGE
 from rpslab.report.exhibit import Definition, Picture, Table, bases_of, first
 from rpslab.report.tables import with_basis
 from rpslab.study import Study
@@ -13,24 +15,6 @@ from rpslab.words import did_you_mean
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-#: The modules that define a `study_table` or a `study_figure`. The others are slow to import.
-TOPICS = (
-    "conditions.answer",
-    "conditions.differences",
-    "conditions.time",
-    "responses",
-    "patterns",
-    "cycles",
-    "exploitability",
-    "paper_models",
-    "nash",
-    "distance",
-    "treatment_tests",
-    "motion",
-    "regressions",
-    "sessions",
-)
 
 
 def table_names() -> list[str]:
@@ -81,8 +65,16 @@ def figure(study: Study, name: str, **options: object) -> "Figure":
     return first(Picture, _definition(Picture, name).parts(study, **options)).marked()
 
 
+@cache
+def _topics() -> list[str]:
+    """The modules that define a `study_table` or a `study_figure`, found by reading: the others are slow to import."""
+    files = sorted((PACKAGE / "exhibits").rglob("[!_]*.py"))
+    listing = (file for file in files if "\n@study_" in file.read_text(encoding="utf-8"))
+    return [".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts) for file in listing]
+
+
 def _definitions(kind: type[Table | Picture]) -> dict[str, Definition]:
-    found = (each for topic in TOPICS for each in vars(import_module(f"rpslab.exhibits.{topic}")).values())
+    found = (each for topic in _topics() for each in vars(import_module(topic)).values())
     return {each.name: each for each in found if isinstance(each, Definition) and each.listed is kind}
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from rpslab.analysis.motion import example_motions
 from rpslab.analysis.population import dynamics
-from rpslab.exhibits import picture_words
-from rpslab.exhibits.formats import ROUNDING, listed
+from rpslab.exhibits.formats import ROUNDING, Games, by_shape, listed
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit, first, study_figure, study_table
-from rpslab.report.text import fill
+from rpslab.report.text import Markdown, fill
+from rpslab.states import is_pure
 from rpslab.study import Study
 from rpslab.words import out_of
 
@@ -26,8 +26,23 @@ def figure_s3(study: Study) -> Parts:
     from rpslab.plots.paths import late_paths
 
     figure = late_paths(dynamics.example_trajectories(study), study.labels)
-    caption, mark = picture_words.paths(study.games), study.basis == "real" and NASH_MARK
+    caption, mark = _paths_caption(study.games), study.basis == "real" and NASH_MARK
     yield Picture(figure, (study.basis, "theory"), caption, number="S3", simulated=mark)
+
+
+def _paths_caption(games: Games) -> str:
+    strip = (
+        "Each triangle is one period: the dot is the group's state, the line comes from the one before, and the "
+        "number below is the L1 distance."
+    )
+    typical = "Each session shown has the median distance in its treatment."
+    if not games:
+        return f"The last ten periods of a session, and of Nash players. {strip} The cross is the centre. {typical}"
+    return f"The last ten periods of a session, and of Nash players of the same game. {typical} " + by_shape(
+        games,
+        f"{strip} The cross is the equilibrium.",
+        "Dashed lines are the actions' shares in the equilibrium.",
+    )
 
 
 @study_figure
@@ -35,10 +50,19 @@ def figure_s4(study: Study) -> Parts:
     from rpslab.plots.session_grid import count_grid
 
     groups = dynamics.drawn_trajectories(study)
-    counts, caption = dynamics.smoothed_counts(groups), picture_words.counts(study.games)
+    counts, caption = dynamics.smoothed_counts(groups), _counts_caption(study.games)
     if len(groups) < len(study.labels):
         caption += f" Of the {len(study.labels):,} groups, {len(groups)} are drawn, evenly spaced."
     yield from _pages(study, "S4", groups, lambda page: count_grid(groups, counts, page), caption)
+
+
+def _counts_caption(games: Games) -> str:
+    if games:
+        return "Five-period moving averages of how many chose each action. Dashed lines are the equilibrium's counts."
+    return (
+        "Five-period moving averages of how many played rock and paper; the rest played scissors. The pale line is "
+        "a third of the group."
+    )
 
 
 @study_figure
@@ -47,8 +71,17 @@ def figure_s5(study: Study) -> Parts:
 
     groups = dynamics.with_nash_players(study)
     curves, nash = dynamics.smoothed_distances(groups), dynamics.nash_means(groups)
-    caption = picture_words.distances(study.games)
+    caption = _distances_caption(study.games)
     yield from _pages(study, "S5", groups, lambda page: distance_grid(groups, curves, nash, page), caption)
+
+
+def _distances_caption(games: Games) -> str:
+    start, pure = "Five-period moving averages of the distance", [is_pure(game) for game in games.values()]
+    still = " Where the equilibrium is a single action, Nash players stay at 0 and are not drawn." * any(pure)
+    if games and all(pure):
+        return f"{start}.{still}"
+    nash = "two sessions of Nash players of each game" if len(games) > 1 else "five sessions of Nash players"
+    return f"{start}, ending with {nash} in grey. The pale line is the Nash mean.{still}"
 
 
 def _pages(
@@ -82,10 +115,22 @@ def figure_s6(study: Study) -> Parts:
     from rpslab.plots.flow import FEWEST_VISITS, flow_plot
 
     steps = first(Table, flow.parts(study))
-    caption = picture_words.flow(study.games, FEWEST_VISITS)
+    caption = _flow_caption(study.games, FEWEST_VISITS)
     yield Picture(flow_plot(steps.rows, study.games), study.basis, caption, numbers=steps.rows, number="S6")
     yield steps
     yield Text(turning(steps.rows), "It describes the stand-in, not the people." * study.built_to_match)
+
+
+def _flow_caption(games: Games, fewest_visits: int) -> str:
+    reading = by_shape(
+        games,
+        f"The mean step from each state seen at least {fewest_visits} times, at a third of its length; dots are rarer "
+        "states." + " The cross is the equilibrium." * bool(games),
+        f"How much an action's share changes by the next period, from each share seen at least {fewest_visits} times. "
+        "Dashed lines are Nash players, and cross zero at the equilibrium. A flatter line means that a share lingers.",
+    )
+    merged = "Nearby states are merged in large groups and where sizes differ."
+    return f"{reading} {merged} **This figure is ours:** our copy of the supplement has no Figure S6."
 
 
 @exhibit
@@ -93,7 +138,7 @@ def animations(study: Study) -> Parts:
     from rpslab.plots.animation import animation_html, animation_still, motion_title
 
     examples = example_motions(study)
-    yield Text(picture_words.animations(study.games), "Dashed lines mark what Nash players average.")
+    yield Text(_animations_caption(study.games), "Dashed lines mark what Nash players average.")
     for number, motion in enumerate(examples, 1):
         caption = fill(
             "{who}: a mean distance of {mean:.2f}, where Nash play gives {nash:.2f} on average.",
@@ -111,6 +156,20 @@ def animations(study: Study) -> Parts:
             simulated=motion.mark,
             animation=animation_html(motion),
         )
+
+
+def _animations_caption(games: Games) -> Markdown:
+    if not games:
+        return Markdown(
+            "Each follows the group in the triangle, with its last ten periods in colour and a cross at the centre. "
+            "Beside it are how many chose each strategy, and the L1 distance."
+        )
+    left = by_shape(
+        games,
+        "On the left is the group in the triangle, with its last ten periods in colour and a cross at the equilibrium.",
+        "On the left is each action's share of the group, with a tick at its share in the equilibrium.",
+    )
+    return Markdown(f"{left} On the right are how many chose each action, and the L1 distance.")
 
 
 def turning(flow: pd.DataFrame) -> str:

@@ -1,20 +1,20 @@
 """How far from the centre Nash players stray: section 2.1 of the supplement to Hoffman et al. (2015)."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from math import comb
 
 import pandas as pd
 
 from rpslab.analysis import nash
 from rpslab.analysis.population import distances
-from rpslab.exhibits import equilibria
-from rpslab.exhibits.formats import decimals, interval
+from rpslab.exhibits.formats import decimals, in_games, interval
 from rpslab.game import Game
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit, study_table
 from rpslab.report.text import fill
-from rpslab.states import is_pure
+from rpslab.states import centre_of, is_pure
 from rpslab.study import Study
-from rpslab.words import counted
+from rpslab.words import counted, series
 
 MOST_DRAWN = 4
 
@@ -23,9 +23,25 @@ MOST_DRAWN = 4
 def equilibrium(study: Study) -> Parts:
     study.require_groups()
     if study.games:
-        yield Text(equilibria.equilibria(study))
+        yield Text(*(f"{in_games(study, [name])}, {_shares(game)}." for name, game in study.games.items()))
     else:
         yield Text(fill("Here each $p_k$ is a third, whatever a win pays."))
+
+
+def _shares(game: Game) -> str:
+    """What Nash players do, as the end of a sentence."""
+    centre = centre_of(game)
+    played = {action: part for action, part in zip(game.actions, centre.parts, strict=True) if part}
+    if is_pure(game):
+        return f"everyone chooses {series(played)}"
+    simple = centre.is_fraction and centre.whole <= 100
+    chances = (
+        Fraction(int(part), centre.whole) if simple else f"{part / centre.whole:.3g}"
+        for part in played.values()
+    )
+    never = [action for action in game.actions if action not in played]
+    unused = f", and never {series(never)}" if never else ""
+    return f"everyone picks {series(played)} with probabilities {series(chances)}{unused}"
 
 
 @exhibit

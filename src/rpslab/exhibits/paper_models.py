@@ -7,7 +7,8 @@ import pandas as pd
 
 from rpslab.analysis.population import distances
 from rpslab.analysis.population.occupancy import occupancy
-from rpslab.exhibits import picture_words
+from rpslab.exhibits.distance import nash_marks
+from rpslab.exhibits.formats import Games, by_shape, quoted
 from rpslab.report.exhibit import Bases, Parts, Picture, Table, Text, exhibit, study_figure
 from rpslab.report.text import Markdown, fill
 from rpslab.study import Study
@@ -58,7 +59,7 @@ def figure_s7(study: Study) -> Parts:
 
     runs = model_sessions(design_of(study), OTHER_MODELS)
     states = occupancy(runs)
-    caption = f"The states of {_who(runs, 'other')}. {picture_words.model_bubbles(runs.games)}"
+    caption = f"The states of {_who(runs, 'other')}. {_bubbles_caption(runs.games)}"
     figure = bubble_plot(states, runs.games)
     yield Picture(figure, "theory", caption, numbers=_by_model(states), number="S7", simulated=True)
 
@@ -72,7 +73,7 @@ def figure_4b(study: Study) -> Parts:
     sessions, nash, label = distances.session_bars(runs, distances.distance_table(runs))
     caption = (
         f"The {label} of {_who(runs, 'exponential')}. A dot is one of five runs, and a bar is their mean with one "
-        f"standard error either side. {picture_words.nash_marks(nash)}"
+        f"standard error either side. {nash_marks(nash)}"
     )
     numbers = _by_model(sessions[[*runs.treatment_columns, "session", "l1"]])
     figure = distance_bars(sessions, nash, label=label)
@@ -185,7 +186,7 @@ def _orbit_courses(study: Study, orbits: pd.DataFrame) -> Markdown:
 
 
 def _quoted(names: Sequence[str]) -> str:
-    return series(f"“{name}”" for name in names)
+    return series(map(quoted, names))
 
 
 def _ranked(models: int) -> str:
@@ -211,11 +212,24 @@ def _who(runs: Study, kind: str) -> str:
 
 
 def _orbits_caption(runs: Study) -> str:
-    learners, bubbles = _who(runs, "exponential"), picture_words.model_bubbles(runs.games)
+    learners, bubbles = _who(runs, "exponential"), _bubbles_caption(runs.games)
     if not runs.games:
         return f"Replicator orbits, each starting at its dot, and the states of {learners}. {bubbles}"
-    return f"A replicator orbit, and the states of {learners}. " + picture_words.model_bubbles(
+    return f"A replicator orbit, and the states of {learners}. " + _bubbles_caption(
         runs.games,
         "The orbit starts at its dot. ",
         "The orbit is each action's share over time, dashed at the equilibrium. ",
+    )
+
+
+def _bubbles_caption(games: Games, on_triangle: str = "", otherwise: str = "") -> str:
+    """The other arguments come first in the words for each shape."""
+    return by_shape(
+        games,
+        f"{on_triangle}A bubble's area is the share of periods spent in that state, over five runs. The line is the "
+        "smallest ring of equal L1 distance that holds 90% of them."
+        + " The cross is the equilibrium."
+        * bool(games),
+        f"{otherwise}A bar's length is the share of periods in which so many chose that action: over five runs to the "
+        "right, and for Nash players in grey to the left.",
     )

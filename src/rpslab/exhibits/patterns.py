@@ -14,8 +14,7 @@ from rpslab.analysis.individuals.cyclic_games import (
     require_rock,
 )
 from rpslab.analysis.individuals.responses import pooled_counts, shares
-from rpslab.exhibits.formats import MOST_NAMED, interval, treatments
-from rpslab.exhibits.player_words import dependence, points, whose
+from rpslab.exhibits.formats import MOST_NAMED, interval, points, treatments, whose
 from rpslab.game import MOVES, OUTCOMES
 from rpslab.report.exhibit import Parts, Table, Text, exhibit, first, study_table
 from rpslab.report.text import Markdown
@@ -132,7 +131,7 @@ def carry_over(study: Study) -> Parts:
     yield Table(rows, study.basis, caption, shown=_patterns_layout)
     is_finding = rows["p_holm"].notna().any() and has_moves_throughout(study)
     yield Text(_stays(study), _tally(study, rows), finding="result" if is_finding else None)
-    yield Text(dependence(study), *_own_results(study, rows))
+    yield Text(_dependence(study), *_own_results(study, rows))
 
 
 def _patterns_layout(table: pd.DataFrame) -> pd.DataFrame:
@@ -213,3 +212,18 @@ def _significant_layout(table: pd.DataFrame) -> pd.DataFrame:
     shown = _patterns_layout(table).drop(columns="In Dyson et al.")
     shown.insert(1, "Treatment", treatments(table))
     return shown
+
+
+def _dependence(study: Study) -> str:
+    """What the strict tests count as independent here."""
+    sessions = study.labels["session"].nunique()
+    if sessions == study.headcount:
+        return "Each player has a session of her own, so the players are independent."
+    if sessions == 1:
+        return (
+            "There is one session, so even the strict tests must treat its players as independent. "
+            "Players who meet are not, and these p-values may be too small."
+        )
+    by_treatment = study.labels.groupby(study.treatment_columns, dropna=False)["session"].nunique()
+    lone = " A treatment with one session can only be tested on its players, whose p-values may be too small."
+    return f"The tests rest on {sessions:,} sessions." + lone * bool((by_treatment == 1).any())

@@ -8,8 +8,7 @@ import pandas as pd
 from rpslab.analysis.individuals.label_readings import label_readings
 from rpslab.errors import Unsupported
 from rpslab.exhibits import distance, motion, regressions
-from rpslab.exhibits.formats import decimals, interval
-from rpslab.exhibits.player_words import percent
+from rpslab.exhibits.formats import decimals, interval, percent
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit, first
 from rpslab.report.text import Markdown, fill
 from rpslab.sessions.locate import PUBLIC_FILES

@@ -7,8 +7,7 @@ from rpslab.analysis.individuals import sequential_effects
 from rpslab.analysis.individuals import shares_and_repeats as habits
 from rpslab.analysis.individuals.cyclic_games import games_left_out, has_moves_throughout
 from rpslab.analysis.individuals.sequential_effects import FIXED_BY_DESIGN, UNEQUAL_SHARES
-from rpslab.exhibits.formats import decimals, interval, treatments
-from rpslab.exhibits.player_words import people, percent, points, whose
+from rpslab.exhibits.formats import decimals, interval, people, percent, points, treatments, whose
 from rpslab.game import MOVES, OUTCOMES
 from rpslab.report.exhibit import Parts, Picture, Table, Text, first, study_figure, study_table
 from rpslab.stats.means import LEVEL

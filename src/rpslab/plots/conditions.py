@@ -109,14 +109,14 @@ def curves(
         for axes in figure.axes[-columns:]:  # each has no panel below it
             axes.tick_params(labelbottom=True)
         figure.supylabel(title.replace("\n", " "), size=8)
-        figure.supxlabel("round", size=8)
+        figure.supxlabel("period", size=8)
         return figure
     figure, grid = panels(1, len(titles), height=2.4, width=min(WIDTH, 1.5 + 2.2 * len(titles)))
     for axes, (measure, title) in zip(grid[0], titles.items(), strict=True):
         for condition, colour in zip(order, colours, strict=True):
             own = table[(table["condition"] == condition) & (table["measure"] == measure)]
             _curve(axes, own, colour)
-        axes.set(xlabel="round", ylabel=title)
+        axes.set(xlabel="period", ylabel=title)
     if len(order) > 1:
         lines = [axes.plot([], [], color=colour)[0] for colour in colours]
         figure.legend(

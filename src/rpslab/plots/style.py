@@ -53,7 +53,7 @@ SETTINGS: dict[Any, Any] = {
     "ytick.labelsize": 7,
     "pdf.fonttype": 42,
 }
-MARK: dict[str, Any] = {"gid": "simulated", "ha": "right", "size": 7, "style": "italic", "color": "#555555"}
+MARK: dict[str, Any] = {"gid": "simulated", "ha": "right", "size": 7, "color": "#555555"}
 
 
 class SteadyLayout(ConstrainedLayoutEngine):

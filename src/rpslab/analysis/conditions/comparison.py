@@ -135,7 +135,7 @@ def _tested(design: Conditions, values: pd.DataFrame, weights: NDArray, labels: 
     for measure in values.dropna(axis=1, how="all"):
         alike.setdefault(values[measure].notna().to_numpy().tobytes(), []).append(measure)
     if not alike:
-        raise Unsupported("Too few rounds were played to measure this.")
+        raise Unsupported("Too few periods were played to measure this.")
     tables = []
     for mask, measures in alike.items():
         samples: dict[bytes, list[int]] = {}

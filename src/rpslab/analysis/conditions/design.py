@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rpslab.analysis.population.comparisons import in_pairs
 from rpslab.errors import Unsupported
 from rpslab.sessions.arrange import natural_key, number
 from rpslab.stats.means import cluster_means
@@ -58,7 +59,7 @@ class Conditions:
     def pairs(self) -> list[tuple[int, int]]:
         if len(self.names) < 2:
             raise Unsupported("There is one treatment, so there is nothing to compare it with.")
-        return _in_pairs(len(self.names), MOST_IN_PAIRS)
+        return in_pairs(range(len(self.names)), MOST_IN_PAIRS)
 
     def effects(self) -> list[Effect]:
         """Each factor and interaction, averaged equally over the levels of the others at which all of it was run."""
@@ -92,12 +93,7 @@ class Conditions:
         return effects
 
     def _level_pairs(self, factor: str, most: int) -> list[tuple[str, str]]:
-        levels = sorted(self.levels[factor].unique(), key=_order)
-        return [(levels[first], levels[second]) for first, second in _in_pairs(len(levels), most)]
-
-
-def _in_pairs(count: int, most: int) -> list[tuple[int, int]]:
-    return list(combinations(range(count), 2)) if count <= most else [(0, other) for other in range(1, count)]
+        return in_pairs(sorted(self.levels[factor].unique(), key=_order), most)
 
 
 def _order(level: str) -> tuple:

@@ -1,4 +1,4 @@
-"""How play changes over the rounds of a condition: curves, and straight-line trends."""
+"""How play changes over the periods of a condition: curves, and straight-line trends."""
 
 from functools import lru_cache
 
@@ -18,19 +18,19 @@ MOST_STRETCHES, FEWEST_ROUNDS = 10, 3
 
 @lru_cache(maxsize=1)
 def usual_rounds(study: Study) -> NDArray:
-    """For each condition, how many rounds its median player had."""
+    """For each condition, how many periods its median player had."""
     design = conditions_of(study)
     last = by_seat(study, lambda own: {"last": (own.number[..., None] * (own.choices >= 0)).max(axis=1)})
     rounds = pd.Series(last["last"] + 1).groupby(design.condition[design.entry]).quantile(0.5, "higher")
     if rounds.max() < FEWEST_ROUNDS:
-        raise Unsupported(f"A change over time needs at least {FEWEST_ROUNDS} rounds in a condition.")
+        raise Unsupported(f"A change over time needs at least {FEWEST_ROUNDS} periods in a condition.")
     return rounds.to_numpy(int)
 
 
 def learning_curves(study: Study) -> pd.DataFrame:
     """Each measure's mean and 95% interval in each condition, in up to ten stretches of equal length.
 
-    Rounds are counted from the start of the condition, through all its blocks.
+    Periods are counted from the start of the condition, through all its blocks.
     """
     return _learning_curves(study).copy()
 
@@ -63,7 +63,7 @@ def _learning_curves(study: Study) -> pd.DataFrame:
 
 @lru_cache(maxsize=1)
 def entry_slopes(study: Study) -> pd.DataFrame:
-    """Each entry's mean slope a round. Somebody who left before half-way has too wild a slope to count."""
+    """Each entry's mean slope a period. Somebody who left before half-way has too wild a slope to count."""
     design = conditions_of(study)
     fewest = np.maximum(usual_rounds(study) / 2 - 1, FEWEST_ROUNDS - 1)[design.condition[design.entry]]
 
@@ -88,7 +88,7 @@ def entry_slopes(study: Study) -> pd.DataFrame:
 
 
 def trends(study: Study) -> pd.DataFrame:
-    """Each measure's `change` from a condition's first round to its last, along a straight line, tested against 0."""
+    """Each measure's `change` from a condition's first period to its last, along a straight line, tested against 0."""
     design, rounds = conditions_of(study), usual_rounds(study)
     changes = entry_slopes(study).mul(rounds[design.condition] - 1, axis=0)
     table = means_of(design, changes).rename(columns={"mean": "change"})

@@ -44,13 +44,13 @@ MEASURES = {
     "win_rate": _share("win rate"),
     "payoff": Measure("payoff", "points a match", "points a match"),
     "distance": Measure("distance from equilibrium", "players", "players"),
-    "cycling": Measure("cycling", "turns per 100 rounds", "turns per 100 rounds", 100),
+    "cycling": Measure("cycling", "turns per 100 periods", "turns per 100 periods", 100),
     "stay": _share("staying"),
     **{
         name: _share(f"{('staying', 'upgrading', 'downgrading')[move]} after a {OUTCOMES[outcome]}")
         for name, (outcome, move) in RESPONSES.items()
     },
-    "exploitability": Measure("exploitability", "net wins per 100 rounds", "net wins per 100 rounds", 100),
+    "exploitability": Measure("exploitability", "net wins per 100 periods", "net wins per 100 periods", 100),
     "response_time": Measure("response time", "ms", "ms"),
     "slowing_after_loss": Measure("slowing after a loss", "ms", "ms"),
 }

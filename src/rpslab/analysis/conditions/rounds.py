@@ -1,4 +1,4 @@
-"""What each player did in each round, as numbers that can be averaged. NaN is no observation."""
+"""What each player did in each period, as numbers that can be averaged. NaN is no observation."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -41,7 +41,7 @@ class Rounds:
 
     @cached_property
     def number(self) -> NDArray:
-        """(group, period): the round of the condition, from 0. The empty period between two blocks is none."""
+        """(group, period): the period of the condition, from 0. The empty period between two blocks is none."""
         periods = np.broadcast_to(np.arange(self.choices.shape[1]), self.choices.shape[:2])
         if self._blocks is None:
             return periods
@@ -140,7 +140,7 @@ def distance_size(study: Study) -> int | None:
 
 
 def by_seat(study: Study, reduce: Callable[[Rounds], dict[str, NDArray]]) -> dict[str, NDArray]:
-    """What `reduce` makes of the rounds, each (group, player or 1, ...), as a row for each of the study's `seats`."""
+    """What `reduce` makes of the periods, each (group, player or 1, ...), as a row for each of the study's `seats`."""
     size, sizes = distance_size(study), study.sizes
     starts, found = np.cumsum(sizes) - sizes, dict[str, NDArray]()
     for groups, part in study.parts():

@@ -48,7 +48,7 @@ def circling(study: Study) -> Study:
 
 
 def cycling(study: Study) -> pd.DataFrame:
-    """Each session's mean turn a round, with a 95% interval that allows for dependence between its rounds.
+    """Each session's mean turn a period, with a 95% interval that allows for dependence between its periods.
 
     The variance is that of Newey and West, over floor(sqrt(T)) lags for T steps, and the interval uses t with
     1.5 T / (lags + 1) degrees of freedom, which is what that estimator is worth.
@@ -123,7 +123,7 @@ def _predicted(counts: NDArray, players: int, game: Game) -> dict[str, object]:
         raise Unsupported("Some outcome was never followed by a move, so the rule is not known.")
     chain = conditional_response.predict(responses.shares(counts), players, game)
     if np.isnan(chain.frequency):
-        raise Unsupported("Under the players' rule the long run depends on the first round.")
+        raise Unsupported("Under the players' rule the long run depends on the first period.")
     return {"predicted": float(chain.frequency), "predicted_ties": float(chain.ties), "note": ""}
 
 

@@ -1,4 +1,4 @@
-"""The analyses of Dyson et al. (2016): how a player's next move depends on the last round.
+"""The analyses of Dyson et al. (2016): how a player's next move depends on the last period.
 
 Every player counts once, and treatments are pooled. The paper's tests assume independent players and long
 games. Beside each is a *strict* one that does not: it is made on session means of `Layout.unbiased` shares.

@@ -79,20 +79,20 @@ def treatment_pairs(sessions: pd.DataFrame) -> list[Pair]:
     members = dict(sorted(sessions.groupby(["feedback", treatment_columns(sessions)[-1]]).indices.items()))
     labels, games = (sorted({key[part] for key in members}) for part in (0, 1))
     pairs = []
-    for low, high in _in_pairs(games):
+    for low, high in in_pairs(games):
         strata = [
             (members[f, low], members[f, high]) for f in labels if {(f, low), (f, high)} <= members.keys()
         ]
         if len(strata) > 1:
             pairs.append(Pair(POOLED, _name("", low), _name("", high), strata))
     for label in labels:
-        for x, y in _in_pairs([key for key in members if key[0] == label]):
+        for x, y in in_pairs([key for key in members if key[0] == label]):
             pairs.append(Pair(label, _name("", x[1]), _name("", y[1]), [(members[x], members[y])]))
     for game in games:
-        for x, y in _in_pairs([key for key in members if key[1] == game]):
+        for x, y in in_pairs([key for key in members if key[1] == game]):
             pairs.append(Pair(_name("", game), x[0] or "no label", y[0], [(members[x], members[y])]))
     alone = [x for x in members if not any((x[0] == y[0]) != (x[1] == y[1]) for y in members)]
-    for x, y in _in_pairs(list(members)):
+    for x, y in in_pairs(list(members)):
         if x in alone or y in alone:
             pairs.append(Pair("the study", _name(*x), _name(*y), [(members[x], members[y])]))
     if REPEATED not in sessions:
@@ -117,10 +117,11 @@ def _name(feedback: str, game: str | float) -> str:
     return treatment_name(feedback, np.nan, game) if isinstance(game, str) else treatment_name(feedback, game)
 
 
-def _in_pairs(levels: Sequence[Level]) -> list[tuple[Level, Level]]:
-    if len(levels) > MOST_COMPARED_IN_PAIRS:
-        return [(levels[0], other) for other in levels[1:]]
-    return list(combinations(levels, 2))
+def in_pairs(levels: Sequence[Level], most: int = MOST_COMPARED_IN_PAIRS) -> list[tuple[Level, Level]]:
+    """Every pair or, among more than `most`, the first with each other."""
+    return (
+        list(combinations(levels, 2)) if len(levels) <= most else [(levels[0], other) for other in levels[1:]]
+    )
 
 
 def compare(sessions: pd.DataFrame, metrics: Sequence[str] = tuple(METRICS)) -> pd.DataFrame:

@@ -1,9 +1,10 @@
 """Tables S2 to S4 from formulas on the tidy frames, fitted by statsmodels, so that a reader can add a term."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ from rpslab.analysis.population import tidy
 from rpslab.analysis.population.play_counts import actions_are_alike
 from rpslab.analysis.population.regression_tables import FRAGILE, NO_CYCLE, with_holm
 from rpslab.analysis.regressions import Row
-from rpslab.errors import InputError
+from rpslab.errors import InputError, Unsupported
 from rpslab.stats.clustered import FEWEST_SESSIONS, REASONS, Problem
 from rpslab.stats.means import student_p
 from rpslab.study import Study
 
+Fitted = TypeVar("Fitted")
 FORMULAS: dict[Row, str] = {
     ("s2", 1): "stayed ~ above_average",
     ("s2", 2): "kept_level ~ payoff_rose",
@@ -75,7 +77,7 @@ def formula_table(study: Study, table: str, formulas: Sequence[str]) -> pd.DataF
 
 
 def _lines(rows: pd.DataFrame, formula: str, action: str, *, is_probit: bool) -> Iterator[dict[str, Any]]:
-    outcome, terms = _matrices(rows, formula, action)
+    outcome, terms = _matrices(rows, formula, action, {"np": np})
     wanted = [term for term in terms if term != "Intercept" and not term.startswith(f"C({action})")]
     sessions = pd.factorize(rows.loc[terms.index, "session"])[0]
     count = len(set(sessions))
@@ -99,12 +101,14 @@ def _lines(rows: pd.DataFrame, formula: str, action: str, *, is_probit: bool) ->
     yield from (line | {"term": term} | fit.loc[term].to_dict() for term in wanted)
 
 
-def _matrices(rows: pd.DataFrame, formula: str, action: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _matrices(
+    rows: pd.DataFrame, formula: str, action: str, names: Mapping[str, Any]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     from patsy import EvalEnvironment, PatsyError, dmatrices
 
     try:
         whole = formula + f" + C({action})" * bool(action)
-        return dmatrices(whole, rows, EvalEnvironment([{"np": np}]), return_type="dataframe")
+        return dmatrices(whole, rows, EvalEnvironment([names]), return_type="dataframe")
     except PatsyError as fault:
         raise InputError(
             f"The formula “{formula}” cannot be used: {fault.message}. The columns are: {', '.join(rows)}."
@@ -115,16 +119,14 @@ def _fit(outcome: pd.DataFrame, terms: pd.DataFrame, is_probit: bool, sessions: 
     """Each term's `estimate`, `se` and `p`, by the paper's conventions. None if there is no estimate."""
     from statsmodels.discrete.discrete_model import Probit
     from statsmodels.regression.linear_model import OLS
-    from statsmodels.tools.sm_exceptions import ModelWarning
 
     if outcome.shape[1] != 1 or (is_probit and not outcome.isin([0, 1]).all(axis=None)):
         raise InputError(f"A formula's outcome must be one column{' of 0 and 1' * is_probit}.")
-    if not len(terms) or np.linalg.matrix_rank(terms) < terms.shape[1] or outcome.nunique().iloc[0] < 2:
+    if _obstacle(outcome, terms):
         return None
     errors = {} if sessions is None else {"cov_type": "cluster", "cov_kwds": {"groups": sessions}}
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", ModelWarning)  # separation, or no convergence
-        try:
+    try:
+        with _failure_as_reason():
             if not is_probit:
                 fit = OLS(outcome, terms).fit(use_t=True, **errors)
                 return pd.DataFrame(
@@ -132,8 +134,48 @@ def _fit(outcome: pd.DataFrame, terms: pd.DataFrame, is_probit: bool, sessions: 
                 )
             fit = Probit(outcome, terms).fit(disp=False, **errors)
             effects = fit.get_margeff(at="mean", dummy=True).summary_frame()
-        except (ModelWarning, np.linalg.LinAlgError):
-            return None
+    except Unsupported:
+        return None
     return pd.DataFrame(
         {"estimate": effects.iloc[:, 0], "se": effects.iloc[:, 1], "p": fit.pvalues[effects.index]}
     )
+
+
+def fit_if_possible(fit: Callable[[str, pd.DataFrame], Fitted], formula: str, rows: pd.DataFrame) -> Fitted:
+    """A reader's own `fit`, clustered by session. Raises `Unsupported`, with the reason, if it would mean nothing."""
+    outcome, terms = _matrices(rows, formula, "", fit.__globals__)
+    if reason := _obstacle(outcome, terms):
+        raise Unsupported(reason)
+    if rows.loc[terms.index, "session"].nunique() < 2:
+        raise Unsupported("errors cannot be clustered by session, since there is only one")
+    if np.allclose(terms.to_numpy() @ np.linalg.lstsq(terms, outcome)[0], outcome):
+        raise Unsupported("the terms predict the outcome perfectly")
+    with _failure_as_reason():
+        return fit(formula, rows)
+
+
+def _obstacle(outcome: pd.DataFrame, terms: pd.DataFrame) -> str:
+    """Why no regression can be fitted to these; empty if one can."""
+    if not len(terms):
+        return REASONS[Problem.NO_ROWS]
+    if outcome.nunique().max() < 2:
+        return REASONS[Problem.CONSTANT_OUTCOME]
+    return "a term never varies, or repeats the others" * bool(np.linalg.matrix_rank(terms) < terms.shape[1])
+
+
+@contextmanager
+def _failure_as_reason() -> Iterator[None]:
+    """statsmodels only warns of a fit that fails, at every step, and then returns numbers."""
+    from statsmodels.tools.sm_exceptions import ModelWarning, ValueWarning
+
+    with warnings.catch_warnings(), np.errstate(divide="ignore", invalid="ignore"):
+        warnings.simplefilter("error", ModelWarning)
+        warnings.simplefilter(
+            "ignore", ValueWarning
+        )  # of a summary's other tests, which few sessions rule out
+        try:
+            yield
+        except (ModelWarning, np.linalg.LinAlgError):
+            raise Unsupported(
+                "the terms predict some outcomes perfectly, so the fit does not settle"
+            ) from None

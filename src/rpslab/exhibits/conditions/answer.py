@@ -5,8 +5,8 @@ import pandas as pd
 from rpslab.analysis.conditions import comparison
 from rpslab.analysis.conditions.measures import RESPONSES
 from rpslab.errors import Unsupported
-from rpslab.exhibits.conditions.wording import Wording, clear, quoted, sentence
-from rpslab.exhibits.formats import ROUNDING, p_is
+from rpslab.exhibits.conditions.wording import Wording, clear, sentence
+from rpslab.exhibits.formats import ROUNDING, p_is, quoted
 from rpslab.report.exhibit import Parts, Picture, Text, study_figure
 from rpslab.report.text import fill
 from rpslab.sessions.reading import FIXED_ORDER, cautions
@@ -169,7 +169,7 @@ def _wins(words: Wording, means: pd.DataFrame) -> str:
     rates = rates.assign(told=rates["condition"].map(quoted) + " (" + words.numbers(rates, "mean") + "%)")
     parts = [f"{how} in {series(rates['told'][mask])}" for how, mask in kinds.items() if mask.any()]
     return (
-        f"Random play wins a third of its rounds. {sentence(words.people)} won {'; '.join(parts)}."
+        f"Random play wins a third of its periods. {sentence(words.people)} won {'; '.join(parts)}."
         + f" These tests are corrected for the {len(rates)} conditions." * (len(rates) > 1)
     )
 

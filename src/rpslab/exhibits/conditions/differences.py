@@ -75,7 +75,7 @@ def figure_responses(study: Study) -> Parts:
     rows = rows[rows["measure"].isin(RESPONSES) & rows["condition"].isin(order)]
     if rows.empty:
         raise Unsupported(
-            "Moves after a win, tie or loss need two rounds in a row of a game with a cycle of three."
+            "Moves after a win, tie or loss need two periods in a row of a game with a cycle of three."
         )
     move, outcome = (rows["measure"].str.split("_after_").str[side] for side in (0, 1))
     rows = rows[["measure", "condition", "mean", "lower", "upper", "nash"]].assign(outcome=outcome, move=move)

@@ -9,8 +9,8 @@ from rpslab.analysis.conditions import comparison
 from rpslab.analysis.conditions.measures import STRETCH
 from rpslab.analysis.conditions.rounds import BREAK
 from rpslab.exhibits.conditions.differences import MOST_SIDE_BY_SIDE
-from rpslab.exhibits.conditions.wording import Wording, quoted, selected
-from rpslab.exhibits.formats import decimals
+from rpslab.exhibits.conditions.wording import Wording, selected
+from rpslab.exhibits.formats import decimals, quoted
 from rpslab.report.exhibit import Parts, Table, Text, exhibit
 from rpslab.report.text import Markdown, fill
 from rpslab.sessions.reading import cautions
@@ -38,12 +38,12 @@ def _participants(words: Wording) -> list[str]:
     who = ("person", "people") if study.basis == "real" else ("simulated player", "simulated players")
     opponents = {
         "computer": "Each played against a computer",
-        "pairs": f"They played in groups of {_span(study.sizes)}, each meeting one other member in a round",
-        "field": f"They played in groups of {_span(study.sizes)}, each meeting all the others in every round",
+        "pairs": f"They played in groups of {_span(study.sizes)}, each meeting one other member in a period",
+        "field": f"They played in groups of {_span(study.sizes)}, each meeting all the others in every period",
     }
     several, rounds = (
         len(words.design.names) > 1,
-        _span(study.lengths) + " round" + "s" * bool(study.lengths.max() > 1),
+        _span(study.lengths) + " period" + "s" * bool(study.lengths.max() > 1),
     )
     return [
         f"The data are {counted(int(study.totals.sum()), 'choice')} by {counted(study.headcount, *who)}"
@@ -52,7 +52,7 @@ def _participants(words: Wording) -> list[str]:
         f"{opponents[study.design]}, for {rounds}{' in a condition' * several}.",
         _games(study),
         *(
-            f"After each round{f' of {quoted(label)}' * bool(label)} they saw "
+            f"After each period{f' of {quoted(label)}' * bool(label)} they saw "
             f"{series(text for name, text in SHOWN.items() if name in seen) or 'nothing'}."
             for label, seen in study.shown.items()
         ),
@@ -87,7 +87,7 @@ def _design(words: Wording) -> list[str]:
 def _times(study: Study) -> str:
     return study.has_times * (
         f"Response times over {BREAK} times a person's median in the condition were left out, and times after "
-        f"different outcomes were compared within stretches of {STRETCH} rounds."
+        f"different outcomes were compared within stretches of {STRETCH} periods."
     )
 
 
@@ -120,7 +120,7 @@ def _analysis(words: Wording) -> list[str]:
             "were tested as differences of differences." * (len(design.levels.columns) > 1),
             f"Where at most a third of the {words.units()} in a comparison lacked the measure on one side, they were "
             "left out." * bool((tests["note"] == comparison.DROPPED).any()),
-            "A trend was each person's least-squares slope over the rounds, tested in the same way.",
+            "A trend was each person's least-squares slope over the periods, tested in the same way.",
             f"P-values were corrected by Holm's method over all {counted(int(tests['p'].count()), 'test')} of the main "
             "table, and separately within each further table. Intervals are 95% and are not corrected.",
         ]

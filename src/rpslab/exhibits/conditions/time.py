@@ -10,7 +10,8 @@ from rpslab.analysis.conditions.measures import STRETCH
 from rpslab.analysis.conditions.rounds import BREAK
 from rpslab.errors import Unsupported
 from rpslab.exhibits.conditions.answer import MOST_DRAWN
-from rpslab.exhibits.conditions.wording import Wording, clear, quoted, selected, sentence
+from rpslab.exhibits.conditions.wording import Wording, clear, selected, sentence
+from rpslab.exhibits.formats import quoted
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit, study_figure, study_table
 from rpslab.report.text import Markdown
 from rpslab.study import Study
@@ -41,8 +42,8 @@ def figure_learning(study: Study, measure: str = "") -> Parts:
     rows = rows.merge(nash, how="left").assign(round=lambda t: (t["first_round"] + t["last_round"]) / 2)
     width = int((rows["last_round"] - rows["first_round"]).max()) + 1
     caption = (
-        f"{sentence(words.labels(drawn))} over the rounds of each condition. A point is the mean of "
-        f"{counted(width, 'round')}, and a band its 95% interval over {words.units()}."
+        f"{sentence(words.labels(drawn))} over the periods of each condition. A point is the mean of "
+        f"{counted(width, 'period')}, and a band its 95% interval over {words.units()}."
         + " Dashes mark Nash play." * bool(rows["nash"].notna().any())
         + f" Only {len(order)} conditions are drawn." * (len(order) < len(words.design.names))
     )
@@ -57,7 +58,7 @@ def trends(study: Study) -> Parts:
     rows, words = learning.trends(study), Wording(study)
     shown, remark = selected(rows, MOST_ROWS, "trends")
     several = len(words.design.names) > 1
-    caption = f"The change from a condition's first round to its last, along a straight line.{remark}"
+    caption = f"The change from a condition's first period to its last, along a straight line.{remark}"
     labels = {"Condition": shown["condition"]} if several else {}
     yield Table(rows, study.basis, caption, shown=words.tests(shown, "change", labels))
     if rows["p"].isna().all():
@@ -73,7 +74,7 @@ def trends(study: Study) -> Parts:
             where = f" in {quoted(row.condition)}" * several
             others = [quoted(name) for name in alike["condition"] if name != row.condition]
             pieces.append(
-                f"Over {row.rounds} rounds{where}, {words.label(str(measure))} {'rose' if rose else 'fell'} by "
+                f"Over {row.rounds} periods{where}, {words.label(str(measure))} {'rose' if rose else 'fell'} by "
                 f"{words.gap(row, 'change')}." + f" It also did in {series(others, most=4)}." * bool(others)
             )
     none = f"No measure showed a clear trend, after the correction for {counted(int(rows['p'].count()), 'test')}."
@@ -86,7 +87,7 @@ def trends(study: Study) -> Parts:
 def trend_differences(study: Study) -> Parts:
     rows, words = learning.trend_differences(study), Wording(study)
     found = clear(rows).head(MOST_ROWS).sort_index()
-    caption = f"The clearest differences between trends, over {rows['rounds'][0]} rounds." * bool(len(found))
+    caption = f"The clearest differences between trends, over {rows['rounds'][0]} periods." * bool(len(found))
     labels = {"Pair": found["first"] + " − " + found["second"]}
     yield Table(
         rows, study.basis, caption, shown=words.tests(found, "difference", labels) if len(found) else None
@@ -152,7 +153,7 @@ def slowing(study: Study) -> Parts:
     )
     caption = (
         "How many ms longer a person took after a loss; below 0 she was quicker. Times are compared within stretches "
-        f"of {STRETCH} rounds, so that speeding up with practice plays no part."
+        f"of {STRETCH} periods, so that speeding up with practice plays no part."
         + " `tables/slowing.csv` has every condition against a tie too."
         * (not kept.all())
     )

@@ -10,7 +10,7 @@ from rpslab.analysis.conditions.design import conditions_of
 from rpslab.analysis.conditions.measures import RESPONSES, described, entry_values
 from rpslab.analysis.conditions.rounds import distance_size
 from rpslab.analysis.population.distances import has_mixed_sizes
-from rpslab.exhibits.formats import decimals, p_is
+from rpslab.exhibits.formats import decimals, p_is, quoted
 from rpslab.stats.means import LEVEL
 from rpslab.study import Study
 from rpslab.words import counted, p_value, series
@@ -26,9 +26,9 @@ MEANINGS = {
     "cycling": "*Cycling* is how fast the group's shares turn about the equilibrium, from each action to the one "
     "that beats it.",
     "stay": "To *stay* is to repeat one's last choice.",
-    "stay_after_win": "After a round a player can *stay* with her choice, *upgrade* to the one that beats it, or "
+    "stay_after_win": "After a period a player can *stay* with her choice, *upgrade* to the one that beats it, or "
     "*downgrade* to the one that it beats.",
-    "exploitability": "*Exploitability* is how many more rounds a predictor that learns a player's habits would win "
+    "exploitability": "*Exploitability* is how many more periods a predictor that learns a player's habits would win "
     "against her than it would lose.",
     "slowing_after_loss": "*Slowing after a loss* is how much longer a player takes after a loss than after a win.",
 }
@@ -37,10 +37,6 @@ MEANINGS = {
 def clear(tests: pd.DataFrame) -> pd.DataFrame:
     """The rows that are significant after the correction for the whole table, the strongest first."""
     return tests[tests["p_holm"] < LEVEL].sort_values("p", kind="stable")
-
-
-def quoted(name: str) -> str:
-    return f"“{name}”"
 
 
 def sentence(text: str) -> str:
@@ -88,7 +84,7 @@ class Wording:
         pieces = [meaning for name, meaning in MEANINGS.items() if name in wanted]
         if "stay_after_win" in wanted and self.study.design == "field":
             pieces.append(
-                "Against a whole group, a round counts as a win if she beat more of the others than beat her, as a "
+                "Against a whole group, a period counts as a win if she beat more of the others than beat her, as a "
                 "loss if fewer, and otherwise as a tie."
             )
         if "win_rate" in wanted and self.study.design != "computer":

@@ -233,7 +233,7 @@ def _recover_one(task: _Task) -> tuple[dict[str, object], pd.DataFrame]:
 
 def _estimate_one(task: _Task) -> pd.DataFrame:
     study = simulate_study(task.truth, task.sessions, task.seed)
-    likelihood = likelihood_of(task.candidates[0].model, study, TREATMENT_DRAWS)
+    likelihood = likelihood_of(task.candidates[0].model, study, TREATMENT_DRAWS, care="quick")  # as in `fit`
     return _judged(estimate(likelihood, study), task, likelihood)
 
 

@@ -14,13 +14,14 @@ from benchmarks.regressions import long_table, our_tables, plain_fit, plain_tabl
 from rpslab.analysis import regressions
 from rpslab.analysis.population import play_counts
 from rpslab.analysis.population.regression_tables import one_mode_table, pooled_table, regression_table
-from rpslab.analysis.regressions import ROWS, fit_rows
+from rpslab.analysis.regressions import ROWS
 from rpslab.errors import Unsupported
 from rpslab.sessions.load import load_study
 from rpslab.stats.clustered import Problem
 from rpslab.stats.probit import probit
 from tests.designs import DESIGNS, ragged, sticky, study_of
 from tests.games import LOPSIDED
+from tests.row_fits import fit_rows
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,6 @@ def test_sample_sizes_under_random_play():
 def test_batches_and_chunks_change_nothing(monkeypatch, a):
     choices = sticky(24, 20, 6).reshape(2, 3, 4, 20, 6)
     choices[1, 1] = 0
-    monkeypatch.setattr(regressions, "CHUNK", 2000)
     monkeypatch.setattr(play_counts, "CHUNK", 400)
     together = fit_rows(choices, a)
     for member, row in product(np.ndindex(2, 3), ROWS):

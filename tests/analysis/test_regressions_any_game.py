@@ -8,7 +8,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from rpslab.analysis.population.regression_tables import NO_CYCLE, pooled_table, regression_table
-from rpslab.analysis.regressions import ROWS, fit_rows, terms
+from rpslab.analysis.regressions import ROWS, terms
 from rpslab.errors import Unsupported
 from rpslab.game import Game
 from rpslab.stats.clustered import Problem
@@ -17,6 +17,7 @@ from rpslab.study import Piece
 from rpslab.uneven import study_of_pieces
 from tests.designs import in_pairs, nash_play, sticky, study_in, study_of
 from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE
+from tests.row_fits import fit_rows
 
 BACKWARDS = LOPSIDED.reordered([1, 0, 2])
 

@@ -4,7 +4,7 @@ Where a game favours some actions, Nash players choose those more often, and the
 pooled the actions would take that for learning, so there each action has its own constant.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rpslab.analysis.population.play_counts import PlayCounts, actions_are_alike, count_play
+from rpslab.analysis.population.play_counts import PlayCounts, actions_are_alike
 from rpslab.errors import Unsupported
 from rpslab.game import Game
 from rpslab.states import centre_of, mode
@@ -29,7 +29,6 @@ ONE_MODE_ROW: Row = ("s2-one-mode", 2)
 #: Table S2's rows as Stata gives them if no period is dropped, which fits the sample sizes that the paper prints.
 #: There a missing number is at least any other, and equals only another missing one.
 STATA_ROWS: tuple[Row, ...] = (("s2-stata", 1), ("s2-stata", 2))
-CHUNK = 1 << 18
 #: Groups times distinct regressor values. Groups of 12 with one win payoff have a few hundred values.
 MOST_CELLS = 40_000_000
 
@@ -97,27 +96,6 @@ def joined(parts: Sequence[Regression], sessions: NDArray | None = None) -> Regr
 def _cell_keys(values: NDArray, actions: NDArray | None) -> NDArray:
     """Equal for observations that belong in one cell of a probit."""
     return np.round(values, 10) if actions is None else np.round(values, 10) + 1j * actions
-
-
-def fit_rows(choices: NDArray, a: float | Game, rows: Iterable[Row] = ROWS) -> dict[Row, Fit]:
-    """Fit each row to each of a batch of treatments in which everyone plays the field, a few at a time.
-
-    `choices` is (..., session, period, player), and `a` is the win payoff of the usual game, or a game.
-    """
-    batch = choices.shape[:-3]
-    choices = choices.reshape(-1, *choices.shape[-3:])
-    step = max(1, CHUNK // choices[0].size)
-    fits: dict[Row, list[Fit]] = {row: [] for row in rows}
-    for start in range(0, len(choices), step):
-        counts = count_play(choices[start : start + step], a)
-        for row, chunks in fits.items():
-            chunks.append(regression(counts, row).fit())
-    return {row: _join(chunks, batch) for row, chunks in fits.items()}
-
-
-def _join(chunks: list[Fit], batch: tuple[int, ...]) -> Fit:
-    arrays = (np.concatenate(pieces) for pieces in zip(*(vars(fit).values() for fit in chunks), strict=True))
-    return Fit(*(array.reshape((*batch, *array.shape[1:])) for array in arrays))
 
 
 def _staying(table: NDArray) -> Regression:

@@ -23,13 +23,13 @@ def probit(counts: NDArray, x: NDArray, *, binary: bool = False) -> Fit:
     problem = _find_problem(total, x)
     # Degenerate members of the batch compute NaNs, which `checked_fit` then blanks.
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        weights = total.sum(axis=-1) / total.sum(axis=(-2, -1))[..., None]
+        weights = (total[..., 0] + total[..., 1]) / total.sum(axis=(-2, -1))[..., None]
         centre = (weights * x).sum(axis=-1, keepdims=True)
         scale = np.sqrt((weights * (x - centre) ** 2).sum(axis=-1, keepdims=True))
         standard_x = (x - centre) / scale
         b, converged = _maximise(total, standard_x, problem == Problem.NONE)
         pulls, inverse_hessian = _derivatives(b, total, standard_x)
-        residuals = np.einsum("...gvk,...vk->...gv", counts, pulls)
+        residuals = _pulled(counts, pulls[..., None, :, :])
         influence = _with_and_without(residuals, standard_x[..., None, :]) @ inverse_hessian
         if binary:
             effect, gradient = _discrete_change(b, (np.arange(2) - centre) / scale)
@@ -53,8 +53,9 @@ def against_t(p: NDArray, sessions: NDArray) -> NDArray:
 
 def _find_problem(total: NDArray, x: NDArray) -> NDArray:
     """With one regressor, the estimate exists exactly when the ranges of x for no and for yes overlap."""
-    least = np.where(total > 0, x[:, None], np.inf).min(axis=-2, initial=np.inf)
-    most = np.where(total > 0, x[:, None], -np.inf).max(axis=-2, initial=-np.inf)
+    occurs = np.ascontiguousarray(total.mT > 0)
+    least = np.where(occurs, x, np.inf).min(axis=-1, initial=np.inf)
+    most = np.where(occurs, x, -np.inf).max(axis=-1, initial=-np.inf)
     seen = np.isfinite(least)
     return np.select(
         [
@@ -74,7 +75,7 @@ def _maximise(total: NDArray, x: NDArray, estimable: NDArray) -> tuple[NDArray, 
     b = np.where(estimable[..., None], np.stack([ndtri(share), np.zeros_like(share)], axis=-1), np.nan)
     for _ in range(MOST_STEPS):
         pulls, inverse_hessian = _derivatives(b, total, x)
-        score = _with_and_without(np.einsum("...k,...k->...", total, pulls), x)
+        score = _with_and_without(_pulled(total, pulls), x)
         step = (inverse_hessian @ score[..., None])[..., 0]
         b = b + step
         # Convergence is quadratic, so the step after one of 1e-7 would be lost in rounding.
@@ -87,11 +88,16 @@ def _maximise(total: NDArray, x: NDArray, estimable: NDArray) -> tuple[NDArray, 
 def _derivatives(b: NDArray, total: NDArray, x: NDArray) -> tuple[NDArray, NDArray]:
     """How one no and one yes pull on the index at each x, and the inverse of minus the Hessian."""
     index = b[..., :1] + b[..., 1:] * x
-    down, up = mills_ratio(-index), mills_ratio(index)
+    down, up = mills_ratios(index)
     curvature = total[..., 0] * down * (down - index) + total[..., 1] * up * (up + index)
     h00, h01, h11 = curvature.sum(axis=-1), (curvature * x).sum(axis=-1), (curvature * x * x).sum(axis=-1)
     inverse = np.stack([h11, -h01, -h01, h00], axis=-1) / (h00 * h11 - h01**2)[..., None]
     return np.stack([-down, up], axis=-1), inverse.reshape(*b.shape[:-1], 2, 2)
+
+
+def _pulled(counts: NDArray, pulls: NDArray) -> NDArray:
+    """The total pull of each value's no and yes. NumPy is slow to sum over an axis of two."""
+    return counts[..., 0] * pulls[..., 0] + counts[..., 1] * pulls[..., 1]
 
 
 def _with_and_without(values: NDArray, x: NDArray) -> NDArray:
@@ -99,9 +105,11 @@ def _with_and_without(values: NDArray, x: NDArray) -> NDArray:
     return np.stack([values.sum(axis=-1), (values * x).sum(axis=-1)], axis=-1)
 
 
-def mills_ratio(z: NDArray) -> NDArray:
-    """φ(z) / Φ(z), accurate far into both tails."""
-    return np.sqrt(2 / np.pi) / erfcx(-z / np.sqrt(2))
+def mills_ratios(z: NDArray) -> tuple[NDArray, NDArray]:
+    """φ(z) / Φ(-z) and φ(z) / Φ(z), accurate far into both tails."""
+    density, of_tail = normal_density(z), np.sqrt(2 / np.pi) / erfcx(np.abs(z) / np.sqrt(2))
+    of_rest = density / (1 - density / of_tail)
+    return np.where(z > 0, of_tail, of_rest), np.where(z > 0, of_rest, of_tail)
 
 
 def normal_density(z: NDArray) -> NDArray:

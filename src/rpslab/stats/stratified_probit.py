@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from rpslab.stats.clustered import Fit, Problem, checked_fit
-from rpslab.stats.probit import MOST_STEPS, SAME, mills_ratio, normal_density
+from rpslab.stats.probit import MOST_STEPS, SAME, mills_ratios, normal_density
 
 
 def stratified_probit(counts: NDArray, x: NDArray, strata: NDArray, *, binary: bool = False) -> Fit:
@@ -78,7 +78,7 @@ def _maximise(
 def _derivatives(b: NDArray, total: NDArray, design: NDArray, unused: NDArray) -> tuple[NDArray, NDArray]:
     """How one no and one yes pull on the index in each cell, and the inverse of minus the Hessian."""
     index = b @ design.T
-    down, up = mills_ratio(-index), mills_ratio(index)
+    down, up = mills_ratios(index)
     curvature = total[..., 0] * down * (down - index) + total[..., 1] * up * (up + index)
     # The constants do not meet one another, so the Hessian is a diagonal with a border, and inverts by hand.
     diagonal = (curvature @ design + unused)[..., :-1]

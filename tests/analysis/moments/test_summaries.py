@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from rpslab.analysis.moments.summaries import group_sums, moments_of
-from rpslab.analysis.regressions import ROWS, STATA_ROWS, fit_rows
+from rpslab.analysis.regressions import ROWS, STATA_ROWS
 from rpslab.game import MISSING, Game
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import simulate_choices, simulate_rosters
 from tests.games import FIVE
+from tests.row_fits import fit_rows
 
 
 def moments(choices, game, as_printed=False):

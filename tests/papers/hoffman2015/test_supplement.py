@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from benchmarks.regressions import long_table, plain_tables
-from rpslab.analysis.regressions import fit_rows
 from rpslab.papers.hoffman2015 import printed
 from rpslab.papers.hoffman2015.dynamics import dynamics_checks, judge, printed_estimates
 from rpslab.papers.hoffman2015.late_periods import late_period_checks
@@ -22,6 +21,7 @@ from rpslab.report.binding.verdicts import tally
 from rpslab.sessions.original import as_original
 from rpslab.states import l1_distance, l2_distance, nash_probability
 from rpslab.study import Study
+from tests.row_fits import fit_rows
 
 
 def checks_of(study):

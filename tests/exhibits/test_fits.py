@@ -10,6 +10,10 @@ from tests.said import words
 
 SOME = {name: DESIGNS[name] for name in ("one session", "one period", "nobody moves", "pairs", "computer")}
 SOME["no equilibrium named"] = GAME_DESIGNS["no equilibrium named"]
+LEFT_OUT = {
+    ("one period", "fit_behaviour"): "no responses to compare",
+    ("no equilibrium named", "habits"): "several symmetric equilibria",
+}
 
 
 @pytest.mark.slow
@@ -18,7 +22,8 @@ def test_every_exhibit_is_drawn_or_says_why_not(name):
     comparison = rpslab.fit(SOME[name](), ["mixed", "nash+repeat"])
     for definition in fits.fit_ranking, fits.fit_tables, fits.habits, fits.fit_behaviour:
         exhibit = definition(comparison)
-        assert exhibit.parts or exhibit.left_out
+        reason = LEFT_OUT.get((name, definition.name))
+        assert reason in str(exhibit.left_out) if reason else exhibit.parts and not exhibit.left_out
         assert "nan" not in words(exhibit)
         for part in exhibit.parts:
             if isinstance(part, Picture):

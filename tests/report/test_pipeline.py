@@ -135,9 +135,10 @@ def test_only_what_changed_runs_again_and_builds_are_identical(project, built, m
     assert project.build() == ["first", "second"]
     for name in ("tables/numbers.csv", "figures/picture.png", "figures/picture.pdf"):
         assert project.published()[name] == built.published()[name]
+    typeset = project.published()["report.pdf"]
     (project.out / "report.pdf").unlink()
     assert project.build() == []
-    assert (project.out / "report.pdf").exists()
+    assert project.published()["report.pdf"] == typeset
     project.write("second", "chapter.say('Two.')", prose="New words.")
     assert project.build() == []
     assert b"New words." in project.published()["report.html"]

@@ -72,4 +72,5 @@ def test_every_table_is_made_of_few_rounds_and_holds_no_covariate(trials, read, 
         made = make(study)
         tables = [part for part in made.parts if isinstance(part, Table)]
         text = words(made) + "".join(each.rows.to_csv() + each.for_readers().to_csv() for each in tables)
-        assert (text or made.left_out) and "zzyzx" not in text and "qwghlm" not in text
+        assert text or make is time.slowing  # which needs a period after a win and one after a loss
+        assert "zzyzx" not in text and "qwghlm" not in text

@@ -1,15 +1,9 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from rpslab.analysis.individuals.cycling import cycling, cycling_by_treatment, logit_calibration
 from rpslab.sessions.load import load_study
-from rpslab.study import Study
-
-
-def groups(choices, sessions=None, **more):
-    labels = pd.DataFrame({"session": sessions or range(len(choices)), "group": "", "feedback": "", "a": 2.0})
-    return Study(choices.astype(np.int8), labels, "stand-in", **more)
+from tests.designs import study_of
 
 
 def responding(rule, sessions, rounds, players, seed=0):
@@ -23,7 +17,7 @@ def responding(rule, sessions, rounds, players, seed=0):
         np.put_along_axis(opponents[:, period], seats, np.take_along_axis(current, seats[:, ::-1], 1), 1)
         chances = np.cumsum(rule, axis=1)[(current - opponents[:, period]) % 3]
         current = (current + (random.random((sessions, players, 1)) > chances[..., :2]).sum(axis=-1)) % 3
-    return groups(choices, design="pairs", opponents=opponents)
+    return study_of(choices, design="pairs", opponents=opponents)
 
 
 RULE = [[0.4, 0.4, 0.2], [0.6, 0.2, 0.2], [0.3, 0.25, 0.45]]
@@ -42,11 +36,11 @@ def test_a_marching_group_turns_a_third_a_round_and_no_step_crosses_a_gap():
     forward = np.repeat(np.arange(30)[:, None] % 3, 4, axis=1)
     choices = np.stack([forward, -forward % 3])
     choices[:, 10] = -1
-    table = cycling(groups(choices))
+    table = cycling(study_of(choices))
     assert table["frequency"].tolist() == pytest.approx([1 / 3, -1 / 3])
     assert table["steps"].tolist() == [27, 27]
     assert table["se"].isna().all()
-    assert cycling(groups(choices, ["one", "one"]))["frequency"].tolist() == pytest.approx([0])
+    assert cycling(study_of(choices, session="one"))["frequency"].tolist() == pytest.approx([0])
 
 
 @pytest.mark.parametrize(("rounds", "players"), [(30, 6), (200, 6), (100, 20)])
@@ -60,7 +54,7 @@ def test_the_chain_predicts_simulated_play_and_session_intervals_cover_it(rounds
 
 def test_an_odd_group_is_measured_and_says_why_it_has_no_prediction():
     choices = np.random.default_rng(0).integers(3, size=(2, 50, 5), dtype=np.int8)
-    study = groups(choices, design="pairs", opponents=np.roll(choices, 1, axis=-1))
+    study = study_of(choices, design="pairs", opponents=np.roll(choices, 1, axis=-1))
     (row,) = cycling_by_treatment(study).itertuples()
     assert np.isfinite(row.frequency) and np.isnan(row.predicted)
     assert "cannot be split into pairs" in row.note

@@ -17,14 +17,17 @@ from rpslab.analysis.individuals.sequential_effects import FIXED_BY_DESIGN, NO_S
 from rpslab.errors import Unsupported
 from rpslab.exhibits import patterns
 from rpslab.sessions.load import load_study
-from rpslab.study import Study
+from tests.designs import study_of
 from tests.said import INDIVIDUAL_TABLES, paragraphs, said
 
 
 def solo(choices, opponents, sessions=None):
-    labels = pd.DataFrame({"session": sessions or range(len(choices)), "group": "", "feedback": "", "a": 2.0})
-    arrays = choices[..., None].astype(np.int8), opponents[..., None].astype(np.int8)
-    return Study(arrays[0], labels, "stand-in", "computer", arrays[1])
+    return study_of(
+        choices[..., None],
+        session=sessions,
+        design="computer",
+        opponents=opponents[..., None].astype(np.int8),
+    )
 
 
 def random_play(people=40, rounds=200, seed=0):
@@ -163,13 +166,13 @@ def test_no_term_is_both_shown_with_a_test_and_called_untestable():
 
 def test_the_remarks_name_a_term_that_only_the_bias_of_short_games_makes_significant():
     choices = np.random.default_rng(0).integers(3, size=(200, 15, 4), dtype=np.int8)
-    study = Study(choices, pd.DataFrame({"session": range(200), "feedback": "", "a": 2.0}), "stand-in")
+    study = study_of(choices)
     assert "the strict test changes the verdict on move" in said(INDIVIDUAL_TABLES["anovas"], study)
 
 
 def test_the_field_design_keeps_what_needs_no_opponent():
     choices = np.random.default_rng(0).integers(3, size=(3, 80, 5), dtype=np.int8)
-    study = Study(choices, pd.DataFrame({"session": list("abc"), "feedback": "", "a": 2.0}), "stand-in")
+    study = study_of(choices)
     tested = raw(anovas(study)).dropna(subset="p").index.get_level_values("term")
     assert tested.tolist() == ["item", "move", "item x move", "next move", "previous move x next move"]
     with pytest.raises(Unsupported, match="whole group"):

@@ -25,7 +25,7 @@ def test_weak_learning_reverses_the_effect_as_independent_runs_confirm(effects):
 
 
 def test_no_sign_is_called_where_payoffs_cannot_matter(effects):
-    assert not effects.query("model == 'wright-fisher' and second == 1")["sign"].any()
+    assert set(effects.query("model == 'wright-fisher' and second == 1")["sign"]) == {0}
     assert not reversal_map([1.1, 4], rounds=1, runs=64, points=(4, 3))["sign"].any()
 
 

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,15 +10,13 @@ from rpslab.models.simulate import simulate_study
 from rpslab.plots.bubbles import bubble_plot
 from rpslab.plots.simplex import CORNERS
 from rpslab.states import l1_distance
-from rpslab.study import Study
-from tests.designs import nash_play, study_in
+from tests.designs import nash_play, study_in, study_of
 from tests.games import DILEMMA, LOPSIDED, SAFE
 
 
 def test_exactly_nine_tenths_is_enough_for_the_ring_and_empty_periods_do_not_count():
     choices = np.array([[[0, 1, 2]] * 4 + [[0, 0, 1]] * 5 + [[2, 2, 2], [-1, -1, -1]]], np.int8)
-    labels = pd.DataFrame({"session": ["1"], "group": "1", "feedback": "", "a": 2.0})
-    table = occupancy(Study(choices, labels, "real"))
+    table = occupancy(study_of(choices))
     assert table[["rock", "paper", "scissors", "share"]].to_numpy().tolist() == [
         [0, 0, 3, 0.1],
         [1, 1, 1, 0.4],

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from rpslab.analysis.individuals.tidy import move_rows, turn_rows
     from rpslab.analysis.moments.comparison import fit_moments
     from rpslab.analysis.nash import mean_l1_law, nash_interval
-    from rpslab.analysis.planning.power import Plan, power_curve, sessions_needed
+    from rpslab.analysis.planning.plan import Plan
+    from rpslab.analysis.planning.power import power_curve, sessions_needed
     from rpslab.analysis.population.tidy import count_rows, option_rows, period_rows, player_rows
     from rpslab.atlas.spatial import mobile_cycle
     from rpslab.engines.flows import Flow, Map
@@ -88,7 +89,7 @@ _HOMES = {
     "lagged": "rpslab.analysis.fitting.likelihood",
     "mean_l1_law": "rpslab.analysis.nash",
     "nash_interval": "rpslab.analysis.nash",
-    "Plan": "rpslab.analysis.planning.power",
+    "Plan": "rpslab.analysis.planning.plan",
     "power_curve": "rpslab.analysis.planning.power",
     "sessions_needed": "rpslab.analysis.planning.power",
     "fit_moments": "rpslab.analysis.moments.comparison",

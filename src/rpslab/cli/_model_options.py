@@ -139,10 +139,11 @@ def make_setting(
         raise InputError(f"{name} is given twice: leave out either --{name} or its --set.")
     for name in more.keys() & {"model", "game", "matching", "bot"}:
         raise InputError(f"--set takes numbers. Give the {name} as the command's help shows.")
-    if game is not None:
+    if isinstance(game, Path):
         from rpslab.sessions.game_file import read_game
 
-        values["game"] = read_game(game) if isinstance(game, Path) else game
+        game = read_game(game)
+    values |= {} if game is None else {"game": game}
     return Setting(model, matching=matching or ("computer" if bot else "field"), bot=bot, **values, **more)
 
 

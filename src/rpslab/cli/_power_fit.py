@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rpslab.analysis.moments.sample import Sample
-    from rpslab.analysis.planning.power import Plan
+    from rpslab.analysis.planning.plan import Plan
     from rpslab.game import Game
     from rpslab.models.model import Model
     from rpslab.models.setting import Setting
@@ -122,13 +122,13 @@ def _by_moments(
     seed: int,
     where: dict[str, Any],
 ) -> Fitted:
-    from rpslab.analysis.moments.fit import fit_models, fit_table, ranked
+    from rpslab.analysis.moments.fit import fit_contenders, fit_models, ranked
+    from rpslab.analysis.moments.tables import fit_table
     from rpslab.exhibits.moments import interval_words
     from rpslab.models.setting import Setting
 
-    fits = ranked(
-        fit_models([sample], models=[model] if model else None, seed=seed, progress="fitting", **where)
-    )
+    how: dict[str, Any] = where | {"seed": seed, "progress": "fitting"}
+    fits = ranked(fit_models([sample], models=[model], **how) if model else fit_contenders(sample, **how))
     best, row = fits[0], fit_table(fits[:1]).iloc[0]
     verdicts = _verdicts([(fit.setting, fit.p) for fit in fits], bool(model), f"{row['numbers']} numbers")
     if best.rejected and not model:

@@ -21,7 +21,7 @@ from rpslab.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from rpslab.analysis.planning.power import Plan
+    from rpslab.analysis.planning.plan import Plan
     from rpslab.game import Game
     from rpslab.models.model import Model
     from rpslab.models.setting import Setting
@@ -111,11 +111,11 @@ def power(
 
     from rpslab.analysis.planning.designs import designs_around
     from rpslab.analysis.planning.observed import OBSERVED, observed_plan
-    from rpslab.analysis.planning.power import SESSIONS, Plan, power_curve, sessions_needed
+    from rpslab.analysis.planning.plan import Plan
+    from rpslab.analysis.planning.power import SESSIONS, power_and_needs
     from rpslab.exhibits import plan_words
-    from rpslab.sessions.game_file import read_game
 
-    games, where = [read_game(file) for file in game_files], {"workers": workers, "scheduler": scheduler}
+    games, where = list(map(_read_game, game_files)), {"workers": workers, "scheduler": scheduler}
     # Mistakes in the options come before the wait for a fit.
     two_bots = bool(options["second_bot"])
     _check_treatments(a, games, fit, two_bots)
@@ -150,8 +150,7 @@ def power(
         )
     else:
         designs = designs_around(setting, players, rounds)
-        curve = power_curve(designs, plan, sessions or SESSIONS, progress="power", **where)
-        needs = sessions_needed(designs, plan, progress="sessions needed", **where)
+        curve, needs = power_and_needs(designs, plan, sessions or SESSIONS, progress="power", **where)
         alike = plan_words.alike(designs, plan)
         notes += plan_words.assumptions(setting, plan, fitted.setting if fitted else None)
         notes += plan_words.no_difference(alike, needs, plan, fitted.rivals if fitted else [])
@@ -177,6 +176,12 @@ def power(
         _describe_observed(notes, plan, curve, needs)
     else:
         _describe(setting, notes, plan, curve, needs, alike)
+
+
+def _read_game(file: Path) -> "Game":
+    from rpslab.sessions.game_file import read_game
+
+    return read_game(file)
 
 
 def _check_choice(

@@ -5,10 +5,11 @@ from typing import Any
 import pandas as pd
 
 from rpslab.analysis.moments.comparison import MomentFits
-from rpslab.analysis.moments.fit import LEVEL, MomentFit, fit_models, fit_table, moment_table, ranked
+from rpslab.analysis.moments.fit import LEVEL, MomentFit, fit_models, ranked
 from rpslab.analysis.moments.laws import UNFITTED
 from rpslab.analysis.moments.predict import predict_coefficients, prediction_scores
 from rpslab.analysis.moments.reversal import reversal_table
+from rpslab.analysis.moments.tables import fit_table, moment_table
 from rpslab.exhibits.formats import decimals, p_is
 from rpslab.models.paper import LEARNERS, PAPER_MODELS
 from rpslab.report.exhibit import Bases, Parts, Picture, Table, Text, exhibit

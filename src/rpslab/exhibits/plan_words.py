@@ -3,19 +3,21 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from rpslab.analysis.fitting.comparison import Comparison
-from rpslab.analysis.fitting.summary import doubts, unseen
 from rpslab.analysis.planning.experiments import predicts_no_difference
 from rpslab.analysis.planning.measures import MEASURES
-from rpslab.analysis.planning.power import Plan
+from rpslab.analysis.planning.plan import Plan
 from rpslab.errors import InputError
 from rpslab.models.parameters import Setpoint
 from rpslab.models.setting import Setting
 from rpslab.words import counted
+
+if TYPE_CHECKING:
+    from rpslab.analysis.fitting.comparison import Comparison
 
 
 def model_words(setting: Setting) -> str:
@@ -29,8 +31,10 @@ def _values(values: Mapping[str, Setpoint]) -> str:
     )
 
 
-def likelihood_notes(comparison: Comparison, model: str) -> list[str]:
+def likelihood_notes(comparison: "Comparison", model: str) -> list[str]:
     """About the `model` that a plan takes from a fit to choices."""
+    from rpslab.analysis.fitting.summary import doubts, unseen
+
     study, ranking = comparison.study, comparison.ranking().set_index("model")
     notes = [
         f"Fitted to {study.title} by maximum likelihood, on {counted(int(study.totals.sum()), 'choice')} in "

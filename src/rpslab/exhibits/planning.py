@@ -4,8 +4,10 @@ import pandas as pd
 
 from rpslab.analysis.moments.comparison import MomentFits
 from rpslab.analysis.moments.fit import MomentFit
-from rpslab.analysis.planning import observed, power
+from rpslab.analysis.planning import observed
 from rpslab.analysis.planning.designs import designs_around, next_treatments
+from rpslab.analysis.planning.plan import Plan
+from rpslab.analysis.planning.power import power_and_needs
 from rpslab.basis import Basis
 from rpslab.exhibits import plan_tables
 from rpslab.exhibits.formats import decimals
@@ -69,11 +71,11 @@ def implied_sessions(means: pd.DataFrame, target: float = 0.8, level: float = 0.
     yield Table(rows, basis, caption, shown=shown)
 
 
-def next_plan(fits: MomentFits, target: float = 0.8, level: float = 0.05) -> power.Plan:
+def next_plan(fits: MomentFits, target: float = 0.8, level: float = 0.05) -> Plan:
     """To tell apart the two largest win payoffs that were run, or the first two games."""
     games = list(dict.fromkeys(game for sample in fits.samples for game in sample.games))
     effort = {"experiments": EXPERIMENTS, "most_sessions": MOST_SESSIONS}
-    return power.Plan(**next_treatments(games), **effort, target=target, level=level)  # type: ignore[arg-type]
+    return Plan(**next_treatments(games), **effort, target=target, level=level)  # type: ignore[arg-type]
 
 
 def _credible(fits: MomentFits) -> list[MomentFit]:
@@ -84,7 +86,7 @@ def _credible(fits: MomentFits) -> list[MomentFit]:
 
 
 @exhibit
-def sessions_needed(fits: MomentFits, plan: power.Plan) -> Parts:
+def sessions_needed(fits: MomentFits, plan: Plan) -> Parts:
     kept = fits.not_rejected()
     for sample in fits.samples[:MOST_MODELS]:
         own = [fit.model for fit in kept if fit.sample is sample]
@@ -103,7 +105,8 @@ def sessions_needed(fits: MomentFits, plan: power.Plan) -> Parts:
         [fit.sample.feedback or "the study" for fit in credible],
     )
     labels = {"parameters": [f"fitted to {source}" for source in sources], "rejected": False}
-    rows = power.sessions_needed(settings, plan).assign(**labels)
+    curves, rows = power_and_needs(settings, plan, SESSIONS)
+    rows = rows.assign(**labels)
     first, second = plan_tables.treatment_words(rows)
     caption = fill(
         "Sessions that the Mann-Whitney test needs to tell {first} from {second}, under the best models that are not "
@@ -114,7 +117,6 @@ def sessions_needed(fits: MomentFits, plan: power.Plan) -> Parts:
         experiments=plan.experiments,
     )
     yield Table(rows, basis_of(fits), caption, shown=plan_tables.shown_scenarios)
-    curves = power.power_curve(settings, plan, SESSIONS)
     curves["parameters"] = rows["parameters"].repeat(len(SESSIONS)).to_numpy()
     yield Table(curves, basis_of(fits), name="model_power")
     yield Text(
@@ -127,13 +129,13 @@ def sessions_needed(fits: MomentFits, plan: power.Plan) -> Parts:
 
 
 @exhibit
-def power_by_design(fits: MomentFits, plan: power.Plan) -> Parts:
+def power_by_design(fits: MomentFits, plan: Plan) -> Parts:
     """Under the best model that is not rejected. Nothing if there is none."""
     from rpslab.plots import power as plots
 
     for best in _credible(fits)[:1]:
         designs, basis = designs_around(best.setting), basis_of(fits)
-        curve, costs = power.power_curve(designs, plan, SESSIONS), power.sessions_needed(designs, plan)
+        curve, costs = power_and_needs(designs, plan, SESSIONS)
         caption = fill(
             "Power under {model} with half, once and twice the players and periods, and 95% Monte Carlo bands. The "
             "dashed line is the target. People are assumed to keep their parameters in another design.",

@@ -28,11 +28,12 @@ WORD = 32
 # Ties of the mode have a generator of their own, so that following the mode does not change a run.
 SEED_ROWS = 8
 ARGUMENTS = {
-    **dict.fromkeys(("batches", "variants", "stride", "runs", "rounds", "players"), int),
+    **dict.fromkeys(("batches", "variants", "stride", "lengths", "runs", "rounds", "players"), int),
     **dict.fromkeys(("numbers", "memory"), np.float32),
     **dict.fromkeys(("seeds", "picks", "sound", "rosters"), np.uint32),
     **dict.fromkeys(("choices", "opponents", "script"), np.int8),
-    "totals": np.float64,
+    "stages": np.int64,
+    **dict.fromkeys(("totals", "so_far"), np.float64),
 }
 
 
@@ -44,6 +45,8 @@ class Totals(NamedTuple):
     #: (run, action), and (run,) over all players. None unless asked for.
     counts: NDArray | None
     payoff: NDArray | None
+    #: (length, run): `distance` over the first rounds.
+    so_far: NDArray
 
 
 class _Shape(NamedTuple):
@@ -57,6 +60,8 @@ class _Shape(NamedTuple):
     tallies: bool
     records: bool
     lists: bool
+    #: The distance is also wanted of shorter runs.
+    pauses: bool
     #: An integer dtype that can count the players.
     whole: type
     #: The computer's actions are given.
@@ -75,6 +80,7 @@ def play(
     script: NDArray[np.int8] | None = None,
     rosters: NDArray[np.uint32] | None = None,
     variants: Sequence[Mapping[str, Any]] = ({},),
+    lengths: Sequence[int] = (),
 ) -> Totals:
     """Play `runs`, which starts at a multiple of `LANES`. A run depends on the seed and its own number alone.
 
@@ -84,6 +90,8 @@ def play(
     `rosters` (variant, batch, round, word, action, lane) is filled with a bit for each player who chose the action,
     which is far quicker to write and to count. Each of the `variants` changes some parameters of the
     model, unchecked, and all get the same random numbers. The totals are those of the first.
+
+    `lengths` are numbers of rounds, which increase to the setting's, after each of which the distance is noted.
     """
     game, size, batches = setting.game, setting.game.size, -(-len(runs) // LANES)
     rules = [rule for rule in (setting.rule, setting.bot) if rule]
@@ -99,6 +107,7 @@ def play(
         tallies,
         records,
         lists,
+        bool(lengths),
         np.int16 if setting.players <= np.iinfo(np.int16).max else np.int32,
         script is not None,
     )
@@ -115,7 +124,7 @@ def play(
     own = {name: [each.get(name, value) for each in variants] for name, value in setting.values.items()}
     values = [setting.rule.record.flat(own).reshape(len(variants), -1)]
     values += [np.tile(bot.record.flat(bot.values), (len(variants), 1)) for bot in rules[1:]]
-    nowhere = np.empty(0, np.int8)
+    so_far, nowhere = np.empty((len(totals), len(lengths), LANES)), np.empty(0, np.int8)
     kernel(
         batches=batches,
         variants=len(variants),
@@ -133,6 +142,9 @@ def play(
         script=nowhere if script is None else script,
         rosters=np.empty(0, np.uint32) if rosters is None else rosters,
         totals=totals,
+        lengths=len(lengths),
+        stages=np.searchsorted(lengths, np.arange(setting.rounds if lengths else 0), "right"),
+        so_far=so_far,
     )
     for variant in (sound != 2**LANES - 1).nonzero()[0]:
         raise setting.rule.record.unsound({**setting.values, **variants[variant]}, shape.bot)
@@ -143,16 +155,18 @@ def play(
         if rosters is not None:
             rosters[..., order, :] = rosters.copy()
     distance = totals[:, 0].ravel()[: len(runs)]
+    noted = so_far.transpose(1, 0, 2).reshape(len(lengths), len(totals) * LANES)[:, : len(runs)]
     if not tallies:
-        return Totals(distance, None, None)
+        return Totals(distance, None, None, noted)
     counts = totals[:, 2:].transpose(0, 2, 1).reshape(-1, size)[: len(runs), np.argsort(order)]
-    return Totals(distance, counts, totals[:, 1].ravel()[: len(runs)])
+    return Totals(distance, counts, totals[:, 1].ravel()[: len(runs)], noted)
 
 
 @compiled_once
 def _compiled(shape: _Shape) -> tuple[Callable[..., None], int]:
     """The kernel, and the rows of working memory that it needs for each player."""
-    kernel, size = Kernel(LANES, np.float32, ARGUMENTS), len(shape.record.weights)
+    # A fit lists the players of many models, and plays each for little longer than it takes to compile.
+    kernel, size = Kernel(LANES, np.float32, ARGUMENTS, light=shape.lists), len(shape.record.weights)
     numbers, seeds, players = kernel.scalars("numbers"), kernel.rows("seeds"), kernel.integer("players")
     matrix = [[numbers[row * size + column] for column in range(size)] for row in range(size)]
     centre = [numbers[size * size + size + k] for k in range(size)]
@@ -185,6 +199,9 @@ def _compiled(shape: _Shape) -> tuple[Callable[..., None], int]:
             by_action = mode.by_action(counts) if mode else counts
             offsets = [abs(count * -size + own) for count, own in zip(by_action, centre, strict=True)]
             totals[0].value += reduce(operator.add, offsets).cast(np.float64)
+            if shape.pauses:
+                stage = batch * kernel.integer("lengths") + kernel.scalars("stages")[period]
+                kernel.rows("so_far")[stage] = totals[0].value
             if shape.tallies:
                 totals[1].value += round_.group("earned", 0).cast(np.float64)
                 for total, count in zip(played, by_action, strict=True):

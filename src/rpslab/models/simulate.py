@@ -149,6 +149,19 @@ def run_distances(setting: Setting, runs: int, seed: Seed = 0) -> NDArray[np.flo
     return distances / (2 * setting.game.size * setting.rounds)
 
 
+def distances_by_length(
+    setting: Setting, lengths: Sequence[int], runs: int, seed: Seed = 0
+) -> NDArray[np.float64]:
+    """(length, run): `run_distances` at each of these increasing numbers of rounds, for the cost of the last."""
+    setting = setting.replace(rounds=lengths[-1])
+    sequence, centre = _sequence(_checked_seed(seed)), setting.game.equilibrium
+    parts = _split(range(_checked_runs(runs, MOST_VALUES_KEPT // (8 * len(lengths)))), _runs_at_once(setting))
+    totals = np.hstack(
+        [play(setting, sequence, part, centre=centre, lengths=lengths).so_far for part in parts]
+    )
+    return totals / (2 * setting.game.size * np.array(lengths)[:, None])
+
+
 def simulate_study(
     settings: Setting | Sequence[Setting], runs: int, seed: Seed = 0, feedback: Sequence[str] | None = None
 ) -> "Study":

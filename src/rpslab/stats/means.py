@@ -35,12 +35,10 @@ def student_p(t: ArrayLike, freedom: ArrayLike) -> NDArray:
 
 def wilson(share: ArrayLike, trials: int) -> tuple[NDArray, NDArray]:
     """The ends of the 95% interval about each share of successes in so many trials."""
-    from scipy.stats import binomtest  # slow to import
-
-    def ends(successes: int) -> tuple[float, float]:
-        return binomtest(successes, trials).proportion_ci(1 - LEVEL, method="wilson")
-
-    return np.vectorize(ends, otypes="dd")(np.rint(np.multiply(share, trials)).astype(int))
+    share, weight = np.asarray(share, float), special.ndtri(LEVEL / 2) ** 2 / trials
+    centre, reach = share + weight / 2, np.sqrt(weight * (share * (1 - share) + weight / 4))
+    low, high = (centre - reach) / (1 + weight), (centre + reach) / (1 + weight)
+    return np.where(share > 0, low, 0), np.where(share < 1, high, 1)
 
 
 def t_test(values: ArrayLike, axis: int = 0, least_variance: ArrayLike = 0.0) -> Mean:

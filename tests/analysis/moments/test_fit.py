@@ -11,6 +11,7 @@ from rpslab.analysis.moments.laws import Law, by_cell, setting_of, simulate_laws
 from rpslab.analysis.moments.sample import Cell, Sample
 from rpslab.analysis.moments.search import values_at
 from rpslab.analysis.moments.surface import COARSE, simulate_surface
+from rpslab.analysis.moments.tables import fit_table
 from rpslab.game import Game
 
 DESIGN = {Cell(Game.rps(a), 6, 30): 5 for a in (1.1, 2, 4)}
@@ -59,7 +60,7 @@ def test_many_groups_pin_down_both_parameters():
 
 
 def test_nash_play_leaves_a_parameter_open_and_says_so():
-    row = moments.fit_table(moments.fit_models(studies("nash", 1), COARSE, ["wright-fisher"])).iloc[0]
+    row = fit_table(moments.fit_models(studies("nash", 1), COARSE, ["wright-fisher"])).iloc[0]
     assert row["first_open_below"] and row["second_open_above"] and not row["second_open_below"]
 
 
@@ -86,7 +87,7 @@ def test_a_larger_model_is_recovered_and_a_wrong_one_rejected():
     assert right.estimate.test(right.used)[0] < 1.2 * at_truth.misfit(sample.moments).sum() and wrong.rejected
     assert right.parameters["alpha"] == pytest.approx(0.5, abs=0.15)
     assert right.parameters["beta"] == pytest.approx(0.6, rel=0.3)
-    assert "first" not in moments.fit_table([right])  # no interval whose coverage is unknown
+    assert "first" not in fit_table([right])  # no interval whose coverage is unknown
 
 
 @pytest.mark.parametrize("model", ["rlf2-exp", "q-learning"])
@@ -127,3 +128,13 @@ def test_the_papers_learners_are_rejected_by_all_that_it_prints():
     table = rpslab.fit_moments(rpslab.printed_samples(), ["rlf1-exp", "rlf2-exp"], coarse=True).table()
     assert table["rejected"].all() and table["numbers"].eq(33).all()
     assert table.query("not shown")[["feedback", "model"]].to_numpy().tolist() == [["payoff", "rlf1-exp"]]
+
+
+def test_contenders_get_the_fine_fit_and_the_others_the_same_verdict(monkeypatch):
+    models = ["rlf2-exp", "rlf2-linear", "wright-fisher", "nash"]
+    monkeypatch.setattr(moments, "usual_models", lambda sample, wide=True: models)
+    (sample,) = studies("rlf2-exp", 1, w=0.4)
+    quick, full = moments.fit_contenders(sample), moments.fit_models([sample])
+    assert [fit.rejected for fit in quick] == [fit.rejected for fit in full]
+    assert not quick[0].rejected and (quick[0].parameters, quick[0].p) == (full[0].parameters, full[0].p)
+    assert len(quick[2].estimate.simulated) == COARSE.draws

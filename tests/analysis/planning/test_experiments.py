@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rpslab.analysis.planning.experiments import expected_points, predicts_no_difference, simulate_experiments
+from rpslab.analysis.planning.measures import Measure
 from rpslab.models.setting import Setting
 from tests.games import DILEMMA, LOPSIDED
 
@@ -50,3 +51,14 @@ def test_payment_against_a_bot_is_the_persons_and_not_the_bots():
 )
 def test_no_difference_is_told_from_a_small_one(setting, other, expected):
     assert predicts_no_difference([setting, setting.replace(**other)]) == expected
+
+
+@pytest.mark.parametrize("kind", ["distance", "repeat-rate"])
+def test_several_lengths_at_once_are_each_by_itself(kind):
+    treatments, measure = [Setting("ewa", game) for game in (2, LOPSIDED)], Measure(kind, standardised=True)
+    together = simulate_experiments(treatments, 3, 20, measure=measure, lengths=[2, 3, 11])
+    for rounds, values in zip((2, 3, 11), together, strict=True):
+        alone = simulate_experiments(
+            [each.replace(rounds=rounds) for each in treatments], 3, 20, measure=measure
+        )
+        assert np.array_equal(values, alone)

@@ -3,10 +3,12 @@ import pytest
 
 from rpslab.analysis.planning import measures
 from rpslab.analysis.planning.measures import Measure, fair_measure
-from rpslab.analysis.planning.power import Plan, power_curve
+from rpslab.analysis.planning.plan import Plan
+from rpslab.analysis.planning.power import power_curve
 from rpslab.errors import InputError
 from rpslab.game import Game
 from rpslab.models.setting import Setting
+from rpslab.models.simulate import simulate_play
 from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE
 
 
@@ -36,10 +38,10 @@ def test_games_with_the_same_shares_in_another_order_need_no_standardising():
 
 
 def test_the_repeat_rate_is_the_chance_of_staying_and_extends_in_parts(monkeypatch):
-    monkeypatch.setattr(measures, "CHOICES_AT_ONCE", 10_000)
+    monkeypatch.setattr(measures, "CHOICES_AT_ONCE", 120_000)
     moves = dict.fromkeys(("after_win", "after_tie", "after_loss"), (0.7, 0.2, 0.1))
     setting = Setting("conditional-response", matching="computer", **moves)
-    short, long = (Measure("repeat-rate").of_runs(setting, runs, 0) for runs in (150, 1000))
+    short, long = (Measure("repeat-rate").of_runs(setting, runs, 0)[0] for runs in (150, 1000))
     assert long.mean() == pytest.approx(0.7, abs=0.006)
     assert np.array_equal(short, long[:150]) and not np.array_equal(long[:100], long[100:200])
 
@@ -100,3 +102,11 @@ def test_two_bots_are_told_apart_by_the_win_rate_unless_people_play_at_random():
 def test_a_measure_that_the_design_lacks_is_refused(kind, matching):
     with pytest.raises(InputError, match="Choose another measure"):
         Plan(compare=kind).measure(Setting("ewa", matching=matching))
+
+
+@pytest.mark.parametrize("kind", ["repeat-rate", "cycling", "distance"])
+@pytest.mark.parametrize(("game", "players"), [(LOPSIDED.reordered([0, 2, 1]), 6), (Game.rps(), 40)])
+def test_simulated_sessions_are_measured_as_peoples_are(kind, game, players):
+    setting = Setting("ewa", game, players, 9, matching="random-pairs")
+    total, count = Measure(kind).tally(*simulate_play(setting, 40, (5, 0)), game).T
+    assert Measure(kind).rates(setting, 40, 5) == pytest.approx(total / count)

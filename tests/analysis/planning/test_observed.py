@@ -16,7 +16,7 @@ from rpslab.analysis.planning.observed import (
     t_sessions,
 )
 from rpslab.analysis.planning.pilot import session_means
-from rpslab.analysis.planning.power import Plan
+from rpslab.analysis.planning.plan import Plan
 from rpslab.errors import Unsupported
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import simulate_study

@@ -7,7 +7,8 @@ import pytest
 from scipy import stats
 
 from rpslab.analysis.planning.designs import designs_around, next_payoffs
-from rpslab.analysis.planning.power import Plan, power_curve, sessions_needed
+from rpslab.analysis.planning.plan import Plan
+from rpslab.analysis.planning.power import power_and_needs, power_curve, sessions_needed
 from rpslab.errors import InputError
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import simulate_choices
@@ -72,6 +73,14 @@ def test_extrapolating_agrees_with_simulating():
     extrapolated = sessions_needed(weak, Plan((1.1, 4), most_sessions=2)).iloc[0]
     assert simulated["simulated"] and not extrapolated["simulated"]
     assert extrapolated["sessions"] == pytest.approx(simulated["sessions"], rel=0.15)
+
+
+def test_both_tables_together_are_those_of_each_alone():
+    designs, plan = [MODEL.replace(players=n, rounds=40, w=0.2) for n in (3, 6, 12)], Plan(experiments=257)
+    curve, needs = power_and_needs(designs, plan, [4, 33])
+    pd.testing.assert_frame_equal(curve, power_curve(designs, plan, [4, 33]))
+    pd.testing.assert_frame_equal(needs, sessions_needed(designs, plan))
+    assert needs["sessions"].min() < 33 < needs["sessions"].max()
 
 
 def test_no_effect_gives_a_bound_and_no_number():

@@ -6,18 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from rpslab.analysis.moments.fit import (
-    MomentFit,
-    fit_models,
-    fit_table,
-    moment_table,
-    parameter_table,
-    ranked,
-)
+from rpslab.analysis.moments.fit import MomentFit, Task, fit_models, ranked, run_fits
 from rpslab.analysis.moments.laws import Effort
 from rpslab.analysis.moments.predict import predict_coefficients, prediction_scores
 from rpslab.analysis.moments.sample import Sample, study_samples
 from rpslab.analysis.moments.surface import COARSE, FINE
+from rpslab.analysis.moments.tables import fit_table, moment_table, parameter_table
 from rpslab.errors import InputError
 from rpslab.models.catalogue import ModelName
 from rpslab.study import Study
@@ -47,11 +41,11 @@ class MomentFits:
     def held_out(self, count: int = 1) -> "MomentFits":
         """Each label's `best` models, fitted afresh without its middle win payoff or game, and tested on that."""
         chosen = [fit for fit in self.best(count) if fit.sample.middle_game] or self.best()
-        again = (
-            fit_models([fit.sample], self.effort, [fit.definition], self.seed, hold_out=True)
+        wanted = [
+            (fit.definition, Task.of(fit.definition, fit.sample, self.effort, self.seed, True))
             for fit in chosen
-        )
-        return MomentFits([fit for (fit,) in again], self.effort, self.seed)
+        ]
+        return MomentFits(run_fits(wanted), self.effort, self.seed)
 
     def table(self) -> pd.DataFrame:
         """Each fit's test and, for a model of one or two parameters, their 95% intervals. Best first."""

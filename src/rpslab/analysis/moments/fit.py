@@ -6,16 +6,21 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import chdtri
 
 from rpslab.analysis.moments.candidates import usual_models, was_shown
-from rpslab.analysis.moments.laws import Effort, Stream, setting_of, simulate_studies
+from rpslab.analysis.moments.laws import Effort, Stream, is_hopeless, setting_of, simulate_studies
 from rpslab.analysis.moments.sample import Sample
 from rpslab.analysis.moments.search import Search, free_numbers, values_at
-from rpslab.analysis.moments.summaries import MOMENTS
-from rpslab.analysis.moments.surface import FINE, Surface, fits_a_grid, searched_parameters, simulate_surface
+from rpslab.analysis.moments.surface import (
+    COARSE,
+    FINE,
+    Surface,
+    fits_a_grid,
+    searched_parameters,
+    simulate_surface,
+)
 from rpslab.errors import Unsupported
 from rpslab.models.catalogue import ModelName, find_model
 from rpslab.models.model import Model
@@ -79,6 +84,10 @@ class MomentFit:
     @property
     def parameters(self) -> dict[str, Any]:
         return self.estimate.parameters
+
+    @property
+    def misfit(self) -> float:
+        return self.estimate.test(self.used)[0]
 
     @property
     def p(self) -> float:
@@ -148,15 +157,43 @@ def fit_models(
     **where: Any,
 ) -> list[MomentFit]:
     """Fit each model to each sample, by default its `usual_models`. `hold_out` leaves out the `middle_game`."""
-    pairs = [
-        (each, sample)
+    wanted = [
+        (each, Task.of(each, sample, effort, seed, hold_out))
         for sample in samples
         for each in (usual_models(sample, effort.wide) if models is None else models)
     ]
-    tasks = [Task.of(model, sample, effort, seed, hold_out) for model, sample in pairs]
+    return run_fits(wanted, **where)
+
+
+def fit_contenders(sample: Sample, seed: int = 0, **where: Any) -> list[MomentFit]:
+    """`fit_models` for one who wants only the verdicts and the best fits.
+
+    A grid is first simulated coarsely, and is left at that if the test rejects it outright, with a hopeless misfit
+    that is over twice the least of any model. The last guards a study so large that a coarse grid misses its peak.
+    """
+    wanted = [(model, Task.of(model, sample, FINE, seed)) for model in usual_models(sample)]
+    rough = [
+        (model, task._replace(effort=COARSE) if task.parameters and fits_a_grid(task.parameters) else task)
+        for model, task in wanted
+    ]
+    fits = run_fits(rough, **where)
+    least = min(fit.misfit for fit in fits)
+    again = [
+        k
+        for k, fit in enumerate(fits)
+        if fit.p > LEVEL / 2 or fit.misfit < 2 * least or not is_hopeless(fit.misfit, sample.defined.sum())
+    ]
+    refits = dict(zip(again, run_fits([wanted[k] for k in again], **where), strict=True))
+    return [refits.get(k, fit) for k, fit in enumerate(fits)]
+
+
+def run_fits(wanted: Sequence[tuple[ModelName, Task]], **where: Any) -> list[MomentFit]:
+    """The largest models go first, so that no core is left with one of them at the end."""
+    order = sorted(range(len(wanted)), key=lambda k: -free_numbers(wanted[k][1].parameters))
+    estimates = dict(zip(order, run_tasks(_estimate, [wanted[k][1] for k in order], **where), strict=True))
     return [
-        MomentFit(find_model(model), task.sample, task.used, estimate)
-        for (model, _), task, estimate in zip(pairs, tasks, run_tasks(_estimate, tasks, **where), strict=True)
+        MomentFit(find_model(model), task.sample, task.used, estimates[k])
+        for k, (model, task) in enumerate(wanted)
     ]
 
 
@@ -215,65 +252,3 @@ def _simulated_from(task: Task, parameters: dict[str, Any]) -> NDArray:
 def ranked(fits: Iterable[MomentFit]) -> list[MomentFit]:
     """Best first: those not rejected, and among them by the criterion plus 2 for each parameter, as in AIC."""
     return sorted(fits, key=lambda fit: (fit.rejected, fit.estimate.criterion + 2 * fit.free))
-
-
-def fit_table(fits: Iterable[MomentFit]) -> pd.DataFrame:
-    """A row for each fit, best first. `behind` is the criterion above that of the label's best.
-
-    `misfit` is over so many `numbers`, of which the model's `free` parameters can absorb as many. Only a model of
-    one or two parameters has them here, with their intervals; `parameter_table` has every model's.
-    """
-    rows = []
-    for fit in fits:
-        estimate, region = fit.estimate, fit.estimate.region
-        row: dict[str, object] = {"feedback": fit.sample.feedback, "model": fit.model}
-        row |= {"criterion": estimate.criterion, "misfit": estimate.test(fit.used)[0], "p": fit.p}
-        row |= {"rejected": fit.rejected, "numbers": fit.sample.defined[fit.used].sum(), "shown": fit.shown}
-        row["free"] = fit.free
-        if not fit.used.all():
-            row |= dict(zip(("held_out_misfit", "held_out_p"), estimate.test(~fit.used), strict=True))
-            row["held_out_numbers"] = fit.sample.defined[~fit.used].sum()
-        for place, (name, values) in zip(
-            ("first", "second"), region.axes.items() if region else (), strict=False
-        ):
-            assert region
-            low, high = region.interval(name)
-            row |= {f"{place}_parameter": name, place: fit.parameters[name], f"{place}_low": low}
-            row |= {f"{place}_high": high, f"{place}_open_below": low == values[0]}
-            row |= {f"{place}_open_above": high == values[-1]}
-        rows.append(row)
-    table = pd.DataFrame(rows).sort_values(["feedback", "criterion"], ignore_index=True)
-    table.insert(3, "behind", table["criterion"] - table.groupby("feedback")["criterion"].transform("min"))
-    return table
-
-
-def parameter_table(fits: Iterable[MomentFit]) -> pd.DataFrame:
-    """Each fit's `estimate` of each `parameter`, with its `meaning`. Shares have a row each."""
-    rows = []
-    for fit in fits:
-        for p in (p for p in fit.setting.parameters if p.name in fit.parameters):
-            names = [f"{p.name} {label}" for label in getattr(p, "labels", ())] or [p.name]
-            for name, value in zip(names, np.atleast_1d(fit.parameters[p.name]), strict=True):
-                rows.append((fit.sample.feedback, fit.model, name, value, p.label))
-    return pd.DataFrame(rows, columns=["feedback", "model", "parameter", "estimate", "meaning"])
-
-
-def moment_table(fits: Iterable[MomentFit]) -> pd.DataFrame:
-    """Each cell's moments as `observed` and `predicted`, with the range that holds 95% of simulated studies.
-
-    `gap` is observed less predicted, in those studies' standard deviations `sd`.
-    """
-    return pd.concat([beside(fit, fit.estimate.simulated) for fit in fits], ignore_index=True)
-
-
-def beside(fit: MomentFit, simulated: NDArray) -> pd.DataFrame:
-    """`moment_table` for one fit, from these studies."""
-    sample, mean, sd = fit.sample, simulated.mean(axis=0), simulated.std(axis=0, ddof=1)
-    low, high = np.quantile(simulated, [LEVEL / 2, 1 - LEVEL / 2], axis=0, method="weibull")
-    cells, moments = np.nonzero(sample.defined)
-    labels = [{"feedback": sample.feedback, **cell.labels, "groups": n} for cell, n in sample.design.items()]
-    columns = {"observed": sample.moments, "predicted": mean, "low": low, "high": high}
-    columns |= {"gap": (sample.moments - mean) / np.where(sd > 1e-12, sd, np.nan), "sd": sd}
-    table = pd.DataFrame(labels).iloc[cells].assign(model=fit.model, moment=np.array(MOMENTS)[moments])
-    table = table.assign(**{name: values[sample.defined] for name, values in columns.items()})
-    return table.assign(held_out=~fit.used[cells])

@@ -8,6 +8,7 @@ from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import chdtri
 
 from rpslab.analysis.moments.sample import Cell, Sample
 from rpslab.analysis.moments.summaries import MOMENTS, moments_of, roster_sums
@@ -92,6 +93,11 @@ class Weights(NamedTuple):
     def criterion(self, moments: NDArray) -> NDArray:
         """(..., cell): minus twice the synthetic log-likelihood (Wood 2010), so no model fits by being vague."""
         return self.misfit(moments) + self.vagueness
+
+
+def is_hopeless(misfit: float, numbers: int) -> bool:
+    """Whether a true model would miss so many numbers by as much less than once in ten million studies."""
+    return bool(misfit > chdtri(numbers, 1e-7))
 
 
 def setting_of(model: ModelName | Rule, cell: Cell, parameters: Mapping[str, Any]) -> Setting:

@@ -24,7 +24,7 @@ TAIL_SCALE, TAIL_SERIES = 0.2316419, (1.330274429, -1.821255978, 1.781477937, -0
 
 @compiled_once
 def compiled(cyclic: bool) -> Callable[..., None]:
-    kernel = Kernel(STUDIES, np.float64, ARGUMENTS)
+    kernel = Kernel(STUDIES, np.float64, ARGUMENTS, light=True)
     totals, groups = kernel.rows("totals"), kernel.integer("groups").cast(np.float64)
     with kernel.loop(kernel.integer("studies"), step=STUDIES) as first:
         _pool(kernel, first)

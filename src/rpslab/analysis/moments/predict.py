@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from rpslab.analysis.moments.fit import MomentFit, beside
+from rpslab.analysis.moments.fit import MomentFit
 from rpslab.analysis.moments.laws import Stream, simulate_studies
 from rpslab.analysis.moments.sample import in_model_units
 from rpslab.analysis.moments.summaries import COEFFICIENTS, MOMENTS
+from rpslab.analysis.moments.tables import beside
 from rpslab.analysis.population.regression_tables import regression_table
 from rpslab.analysis.regressions import TERMS
 from rpslab.errors import Unsupported, checked_number

@@ -3,14 +3,15 @@
 A *place* is a point of the unit cube, whose sides span the parameters' typical ranges.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rpslab.analysis.moments.laws import Effort, Law, Stream, Weights, by_cell, simulate_laws
+from rpslab.analysis.moments.laws import Effort, Law, Stream, Weights, by_cell, is_hopeless, simulate_laws
 from rpslab.analysis.moments.sample import Sample
 from rpslab.models.parameters import Parameter, Shares
 from rpslab.models.play_kernel import LANES
@@ -19,12 +20,17 @@ from rpslab.stats.small_systems import bounded_descent
 
 #: Random places from which the starts are picked, for each side of the cube and each start.
 TRIALS = 6
-#: Steps from every start, and further steps from the best of them.
-FIRST_STEPS, LAST_STEPS = 4, 10
+#: The part of the starts, the best so far, that takes each of the first steps.
+STILL_CLIMBING = 1, 1, 1 / 2, 1 / 2, 1 / 3, 1 / 3
+SETTLING_STEPS, POLISHING_STEPS = 4, 6
+#: Streams of random numbers. Each settling and each polishing step has its own.
+CLIMBING, FINAL, SETTLING, CHOICE, POLISHING = 0, 1, 2, 2 + SETTLING_STEPS, 3 + SETTLING_STEPS
 #: The most that a step or a refit moves along a side.
 REACH = 0.25
 #: A slope is measured over a stretch that moves the moments by about so many standard deviations, above the noise.
 SIGNAL = 8
+#: The criterion is probed so many standard deviations to each side.
+PROBE = 3
 
 
 class Tangent(NamedTuple):
@@ -36,6 +42,12 @@ class Tangent(NamedTuple):
     slopes: NDArray
     #: (cell,): those that are fitted.
     used: NDArray
+
+    @property
+    def spans(self) -> NDArray:
+        """How far to go each way along each side, to measure its slope."""
+        steepness = np.sqrt(np.square(self.slopes).sum(axis=(0, 1)))
+        return np.clip(SIGNAL / 2 / (steepness + 1e-9), 0.01, REACH / 2)
 
     def steps(self, moments: NDArray, reach: float = REACH) -> NDArray:
         """(study, side): least squares within the cube and the `reach`."""
@@ -68,6 +80,14 @@ def free_numbers(parameters: Sequence[Parameter | Shares]) -> int:
     return sum(len(p.labels) - 1 if isinstance(p, Shares) else 1 for p in parameters)
 
 
+class Climb(NamedTuple):
+    criterion: float
+    place: NDArray
+    weights: Weights
+    spans: NDArray
+    stuck: bool = False
+
+
 @dataclass(frozen=True)
 class Search:
     #: One for each of the sample's cells.
@@ -80,20 +100,38 @@ class Search:
 
     def best(self) -> Tangent:
         """Measured anew at the end, since a search favours places where its own random numbers flatter the fit."""
-        fitted = self._without_held_out()
-        climbs = [fitted._climb(start) for start in fitted._starts()]
-        _, place, spans = min(climbs, key=lambda climb: climb[0])
-        place, spans = fitted._settle(place, spans)
-        return self._tangent(place, self._weights(place, 4, stream=1), spans, 1, 1)
+        place, spans = self._of_cells(np.flatnonzero(self.used).tolist())._found()
+        return self._tangent(place, self._weights(place, 4, FINAL), spans, 1, FINAL)
 
-    def _without_held_out(self) -> "Search":
-        cells = np.flatnonzero(self.used).tolist()
+    def _of_cells(self, cells: list[int]) -> "Search":
         design = dict(list(self.sample.design.items())[cell] for cell in cells)
-        sample = Sample("", design, self.sample.moments[cells], self.sample.rounding, self.sample.as_printed)
-        settings = [self.settings[cell] for cell in cells]
-        return Search(settings, self.parameters, sample, self.used[cells], self.effort, self.seed)
+        sample = replace(self.sample, design=design, moments=self.sample.moments[cells])
+        return replace(
+            self, settings=[self.settings[cell] for cell in cells], sample=sample, used=self.used[cells]
+        )
 
-    def _laws(self, places: NDArray, share: float, stream: int = 0) -> Law:
+    def _found(self) -> tuple[NDArray, NDArray]:
+        """The best place, and the spans there. The climbs race, and only a model that may fit is polished."""
+        climbs = [self._judged(place, np.full(len(place), REACH / 3)) for place in self._starts()]
+        for part in STILL_CLIMBING:
+            climbs = sorted(
+                map(self._step, climbs[: ceil(part * self.effort.starts)]), key=lambda c: c.criterion
+            )
+        ends = [
+            (climb.place, climb.spans) for climb in climbs[: 1 if self._is_far(climbs[0].weights) else None]
+        ]
+        ends += [self._settle(*end) for end in ends]
+        weights = self._laws([place for place, _ in ends], 3, CHOICE).weighed(self.sample)
+        best = weights.criterion(self.sample.moments).sum(axis=-1).argmin()
+        (place, spans), own = ends[best], Weights(*(each[best] for each in weights))
+        return place if self._is_far(own) else self._polish(
+            self._tangent(place, own, spans, 0.5, CHOICE)
+        ), spans
+
+    def _is_far(self, weights: Weights) -> bool:
+        return is_hopeless(weights.misfit(self.sample.moments).sum(), self.sample.defined.sum())
+
+    def _laws(self, places: Iterable[NDArray], share: float, stream: int = CLIMBING) -> Law:
         """From this `share` of the effort's runs."""
         points, laws = [values_at(self.parameters, place) for place in places], []
         for setting, groups in zip(self.settings, self.sample.design.values(), strict=True):
@@ -101,57 +139,72 @@ class Search:
             laws.append(simulate_laws(setting, points, groups, runs, self.sample.as_printed, seed))
         return by_cell(laws)
 
-    def _weights(self, place: NDArray, share: float, stream: int = 0) -> Weights:
-        (mean,), (covariance,) = self._laws(place[None], share, stream)
+    def _weights(self, place: NDArray, share: float, stream: int = CLIMBING) -> Weights:
+        (mean,), (covariance,) = self._laws([place], share, stream)
         return Law(mean, covariance).weighed(self.sample)
 
     def _starts(self) -> NDArray:
-        """Judged on so few runs that only the variances are known, and not the covariances."""
+        """Judged on so few runs that only the variances are known. The worst places drop out after each cell."""
         sides, random = free_numbers(self.parameters), np.random.default_rng((self.seed, Stream.SEARCH))
         places = random.random((TRIALS * sides * max(2, self.effort.starts), sides))
-        mean, covariance = self._laws(places, 0)
-        typical = np.median(covariance, axis=0) * np.eye(mean.shape[-1])
-        misfits = Law(mean, typical).weighed(self.sample).misfit(self.sample.moments).sum(axis=-1)
-        return places[np.argsort(misfits)[: self.effort.starts]]
+        misfits = np.zeros(len(places))
+        for cell in range(len(self.settings)):
+            one = self._of_cells([cell])
+            mean, covariance = one._laws(places, 0)
+            typical = np.median(covariance, axis=0) * np.eye(mean.shape[-1])
+            misfits += Law(mean, typical).weighed(one.sample).misfit(one.sample.moments)[:, 0]
+            kept = np.argsort(misfits)[: max(3 * self.effort.starts, len(places) // 3)]
+            places, misfits = places[kept], misfits[kept]
+        return places[: self.effort.starts]
 
-    def _climb(self, place: NDArray) -> tuple[float, NDArray, NDArray]:
-        """Long steps, each taken only if it lowers the criterion. Returns that, the place, and `_spans` there."""
+    def _judged(self, place: NDArray, spans: NDArray) -> Climb:
+        weights = self._weights(place, 0.75)
+        return Climb(float(weights.criterion(self.sample.moments).sum()), place, weights, spans)
 
-        def judged(place: NDArray) -> tuple[float, NDArray, Weights]:
-            weights = self._weights(place, 0.75)
-            return float(weights.criterion(self.sample.moments).sum()), place, weights
-
-        (least, place, weights), spans = judged(place), np.full(len(place), REACH / 3)
-        for _ in range(FIRST_STEPS):
-            tangent = self._tangent(place, weights, spans, 0.25)
-            spans = _spans(tangent)
-            steps = (tangent.steps(self.sample.moments[None], REACH / part)[0] for part in (1, 3, 9))
-            better = next((each for each in map(judged, (place + s for s in steps)) if each[0] < least), None)
-            if better is None:
-                break
-            least, place, weights = better
-        return least, place, spans
+    def _step(self, climb: Climb) -> Climb:
+        """The longest of three steps that lowers the criterion."""
+        if climb.stuck:
+            return climb
+        tangent = self._tangent(climb.place, climb.weights, climb.spans, 0.25)
+        for reach in REACH, REACH / 3, REACH / 9:
+            moved = self._judged(
+                climb.place + tangent.steps(self.sample.moments[None], reach)[0], tangent.spans
+            )
+            if moved.criterion < climb.criterion:
+                return moved
+        return climb._replace(spans=tangent.spans, stuck=True)
 
     def _settle(self, place: NDArray, spans: NDArray) -> tuple[NDArray, NDArray]:
         """Near the best place, noise would decide which step is better. So ever shorter steps are all taken, each
         with fresh random numbers, which averages the noise away."""
-        for step in range(LAST_STEPS):
-            weights = self._weights(place, 1.5, 2 + step)
-            tangent = self._tangent(place, weights, spans, 0.5, 2 + step)
-            spans, move = _spans(tangent), tangent.steps(self.sample.moments[None], REACH / 2)[0]
-            place = place + move * min(0.8, 2 * (1 - step / LAST_STEPS))
+        for step in range(SETTLING_STEPS):
+            weights = self._weights(place, 1.5, SETTLING + step)
+            tangent = self._tangent(place, weights, spans, 0.5, SETTLING + step)
+            spans, move = tangent.spans, tangent.steps(self.sample.moments[None], REACH / 2)[0]
+            place = place + move * min(0.8, 2 * (1 - step / SETTLING_STEPS))
         return place, spans
 
+    def _polish(self, tangent: Tangent) -> NDArray:
+        """Newton steps on the criterion itself, since those of least squares miss that the covariance moves too.
+
+        Its slope is measured along the tangent's principal axes, in whose units its curvature is known.
+        """
+        place, slopes = tangent.place, tangent.slopes.reshape(-1, len(tangent.place))
+        curvatures, axes = np.linalg.eigh(slopes.T @ slopes)
+        axes = (axes * PROBE / np.sqrt(np.maximum(curvatures, (1.5 * PROBE / REACH) ** 2))).T
+        for step in range(POLISHING_STEPS):
+            weights = self._laws([*(place + axes), *(place - axes)], 1, POLISHING + step).weighed(self.sample)
+            ahead, behind = np.split(weights.criterion(self.sample.moments).sum(axis=-1), 2)
+            moves = np.clip((behind - ahead) / (4 * PROBE**2), -1, 1) * min(
+                1, 1.5 * (1 - step / POLISHING_STEPS)
+            )
+            place = (place + moves @ axes).clip(0, 1)
+        return place
+
     def _tangent(
-        self, place: NDArray, weights: Weights, spans: NDArray, share: float, stream: int = 0
+        self, place: NDArray, weights: Weights, spans: NDArray, share: float, stream: int = CLIMBING
     ) -> Tangent:
         below, above = ((place + sign * np.diag(spans)).clip(0, 1) for sign in (-1, 1))
         low, high = np.split(self._laws(np.vstack([below, above]), share, stream).mean, 2)
         slopes = np.moveaxis(high - low, 0, -1) / np.diagonal(above - below)
         return Tangent(place, weights, weights.whitening @ slopes, self.used)
-
-
-def _spans(tangent: Tangent) -> NDArray:
-    """How far to go each way along each side, to measure its slope."""
-    steepness = np.sqrt(np.square(tangent.slopes).sum(axis=(0, 1)))
-    return np.clip(SIGNAL / 2 / (steepness + 1e-9), 0.01, REACH / 2)

@@ -96,7 +96,7 @@ def place_room(size: int) -> int:
 
 @compiled_once
 def compiled(size: int, cyclic: bool, as_printed: bool) -> Callable[..., None]:
-    kernel = Kernel(WIDTH, np.float64, ARGUMENTS)
+    kernel = Kernel(WIDTH, np.float64, ARGUMENTS, light=True)
     periods, zero = kernel.integer("periods"), kernel.vector(0)
     half = periods / 2
     with kernel.loop(kernel.integer("groups"), step=WIDTH) as first:

@@ -57,7 +57,8 @@ class Surface:
     def _quadratic(self) -> NDArray:
         """(point, term): the criterion's coefficients on the moments' products, on the moments, and on 1."""
         mean, whitening, vagueness = (each[:, self.used] for each in self.weights)
-        precision, (rows, columns) = whitening.mT @ whitening, np.triu_indices(mean.shape[-1])
+        # NumPy would make a slower call of its own for each matrix times its own transpose.
+        precision, (rows, columns) = whitening.mT.copy() @ whitening, np.triu_indices(mean.shape[-1])
         pull = (precision @ mean[..., None])[..., 0]
         squares = precision[..., rows, columns] * (2 - (rows == columns))
         coefficients = np.concatenate([squares, -2 * pull], axis=-1).reshape(len(mean), -1)

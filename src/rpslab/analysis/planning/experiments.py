@@ -1,6 +1,7 @@
 """Batches of whole simulated experiments, and what their participants earn."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,17 +25,20 @@ def simulate_experiments(
     experiments: int,
     seed: tuple[int, ...] = (0,),
     measure: Measure | None = None,
+    lengths: Sequence[int] = (),
 ) -> NDArray:
     """Each session's `measure`, by default a fair one, shaped (treatment, experiment, session), all independent.
 
-    Asking for more sessions extends the same experiments, so a power curve is smooth in them.
+    Asking for more sessions extends the same experiments, so a power curve is smooth in them. With increasing
+    `lengths` in place of the treatments' rounds, there is a first axis for those.
     """
     measure = measure or fair_measure(treatments)
     values = [
-        measure.of_runs(setting, sessions * experiments, (*seed, number)).reshape(sessions, experiments).T
+        measure.of_runs(setting, sessions * experiments, (*seed, number), lengths)
         for number, setting in enumerate(treatments)
     ]
-    return np.array(values)
+    by_length = np.stack(values, axis=1).reshape(-1, len(treatments), sessions, experiments).mT
+    return by_length if lengths else by_length[0]
 
 
 def predicts_no_difference(treatments: Sequence[Setting]) -> bool:
@@ -50,6 +54,7 @@ def predicts_no_difference(treatments: Sequence[Setting]) -> bool:
     return np.array_equal(simulate_choices(first, runs), simulate_choices(second, runs))
 
 
+@lru_cache(maxsize=1024)
 def expected_points(setting: Setting, seed: int = 0) -> tuple[float, float]:
     """A player's mean total payoff over a session, and its Monte Carlo standard error."""
     game, runs = setting.game, max(16, PAYMENT_DECISIONS // setting.decisions)

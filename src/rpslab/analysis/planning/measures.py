@@ -1,6 +1,7 @@
 """The one number that each session gives to a test between treatments."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,16 @@ from numpy.typing import NDArray
 from rpslab.analysis.nash import nash_moments
 from rpslab.analysis.population.dynamics import can_turn
 from rpslab.errors import InputError, Unsupported
-from rpslab.game import MISSING, Game
+from rpslab.game import Game
 from rpslab.models.setting import Setting
-from rpslab.models.simulate import Seed, run_distances, simulate_play
-from rpslab.states import count_choices, l1_distance, turning_angle
+from rpslab.models.simulate import Seed, distances_by_length, simulate_play, simulate_rosters
+from rpslab.states import all_states, count_choices, l1_distance, turning_angle
 
 CHOICES_AT_ONCE = 2**24
+#: A period's rosters take as much memory as so many players' choices, however few play.
+ROSTER_BYTES = 12
+#: Groups up to this size have few enough states for a table of the turns between them.
+MOST_PLAYERS_LOOKED_UP = 32
 #: Each kind of measure, with its name and what it means.
 MEASURES = {
     "distance": (
@@ -56,38 +61,34 @@ class Measure(NamedTuple):
     def tally(self, choices: NDArray, opponents: NDArray | None, game: Game) -> NDArray:
         """(group, 2): a sum, and how many things were summed, from choices (group, period, player)."""
         if self.kind in ("distance", "cycling"):
-            states = count_choices(choices, game.size)
-            counted = states.sum(axis=-1) > 1
-            if self.kind == "distance":
-                values = l1_distance(states, game)
-            else:
-                values = turning_angle(states[:, :-1], states[:, 1:], game) / (2 * np.pi)
-                values, counted = (
-                    values * (1 if game.cycle == (0, 1, 2) else -1),
-                    counted[:, :-1] & counted[:, 1:],
-                )
-        else:
-            repeated = repeats(choices)
-            values, counted = repeated == 1, ~np.isnan(repeated)
-            if self.kind != "repeat-rate":
-                assert opponents is not None and game.cycle
-                beaten = np.array([*np.roll(game.cycle, 1)[np.argsort(game.cycle)], MISSING], np.int8)
-                played = (choices >= 0) & (opponents >= 0)
-                won = played & (beaten[choices] == opponents)
-                values, counted = (
-                    (won, played) if self.kind == "win-rate" else (values, counted & won[:, :-1])
-                )
-        sums = [each.reshape(len(choices), -1).sum(axis=1) for each in (values * counted, counted)]
-        return np.stack(sums, axis=1).astype(float)
+            return self._of_states(count_choices(choices, game.size), game)
+        chose = choices >= 0
+        repeated, counted = choices[:, 1:] == choices[:, :-1], chose[:, 1:] & chose[:, :-1]
+        if self.kind == "repeat-rate":
+            return _totals(repeated, counted)
+        assert opponents is not None and game.cycle
+        ahead = (choices - opponents) * np.int8(1 if game.cycle == (0, 1, 2) else -1)
+        won, played = (ahead == 1) | (ahead == -2), chose & (opponents >= 0)
+        if self.kind == "win-rate":
+            return _totals(won, played)
+        return _totals(repeated, counted & (won & played)[:, :-1])
 
-    def of_runs(self, setting: Setting, runs: int, seed: Seed) -> NDArray:
-        """More runs leave the first ones as they were."""
-        values = (
-            run_distances(setting, runs, seed) if self.kind == "distance" else self.rates(setting, runs, seed)
-        )
+    def _of_states(self, states: NDArray, game: Game) -> NDArray:
+        met = states.sum(axis=-1) > 1
+        if self.kind == "distance":
+            return _totals(l1_distance(states, game), met)
+        return _totals(_turns(states[:, :-1], states[:, 1:], game), met[:, :-1] & met[:, 1:])
+
+    def of_runs(self, setting: Setting, runs: int, seed: Seed, lengths: Sequence[int] = ()) -> NDArray:
+        """(length, run), for increasing `lengths` or the setting's own. More runs leave the first as they were."""
+        settings = [setting.replace(rounds=rounds) for rounds in lengths] or [setting]
+        if self.kind == "distance":
+            values = distances_by_length(setting, [each.rounds for each in settings], runs, seed)
+        else:
+            values = np.array([self.rates(each, runs, seed) for each in settings])
         if not self.standardised:
             return values
-        mean, variance = self.under_nash(setting)
+        mean, variance = np.transpose([self.under_nash(each) for each in settings])[..., None]
         return (values - mean) / np.sqrt(variance)
 
     def under_nash(self, setting: Setting) -> tuple[float, float]:
@@ -105,13 +106,48 @@ class Measure(NamedTuple):
 
         A session with no win to stay after counts as chance, 1/3.
         """
-        step, stream = (
-            max(1, CHOICES_AT_ONCE // setting.decisions),
-            seed if isinstance(seed, tuple) else (seed,),
-        )
-        parts = (simulate_play(setting, min(step, runs - at), (*stream, at)) for at in range(0, runs, step))
-        total, count = np.concatenate([self.tally(*play, setting.game) for play in parts]).T
+        step = max(1, CHOICES_AT_ONCE // (setting.rounds * max(setting.players, ROSTER_BYTES)))
+        stream = seed if isinstance(seed, tuple) else (seed,)
+        parts = [self._played(setting, min(step, runs - at), (*stream, at)) for at in range(0, runs, step)]
+        total, count = np.concatenate(parts).T
         return np.divide(total, count, out=np.full(runs, 1 / 3), where=count > 0)
+
+    def _played(self, setting: Setting, runs: int, seed: Seed) -> NDArray:
+        """The `tally` of simulated runs. Rosters are much quicker than choices, but do not say who met whom."""
+        if "win" in self.kind:
+            return self.tally(*simulate_play(setting, runs, seed), setting.game)
+        (rosters,) = simulate_rosters(setting, runs, seed)
+        if self.kind == "repeat-rate":
+            repeated = np.bitwise_count(rosters[:, 1:] & rosters[:, :-1]).sum(axis=(1, 2, 3), dtype=np.int32)
+            return np.column_stack(
+                [repeated.ravel()[:runs], np.full(runs, setting.decisions - setting.players)]
+            )
+        counts = np.bitwise_count(rosters).sum(axis=2, dtype=np.int32)
+        if self.kind == "cycling" and setting.players <= MOST_PLAYERS_LOOKED_UP:
+            state = counts[:, :, 0] * (setting.players + 1) + counts[:, :, 1]
+            turns = _turns_between(setting.players, setting.game)[state[:, :-1], state[:, 1:]].sum(axis=1)
+            return np.column_stack([turns.ravel()[:runs], np.full(runs, setting.rounds - 1)])
+        states = np.moveaxis(counts, -1, 1)
+        return self._of_states(states.reshape(-1, *states.shape[2:])[:runs], setting.game)
+
+
+def _turns(before: NDArray, after: NDArray, game: Game) -> NDArray:
+    """Positive towards the action that beats."""
+    return turning_angle(before, after, game) / (2 * np.pi if game.cycle == (0, 1, 2) else -2 * np.pi)
+
+
+@lru_cache(maxsize=8)
+def _turns_between(players: int, game: Game) -> NDArray:
+    """For every two states, each numbered by its first two counts as digits."""
+    states, table = all_states(players), np.zeros(2 * [(players + 1) ** 2])
+    numbers = states[:, 0] * (players + 1) + states[:, 1]
+    table[np.ix_(numbers, numbers)] = _turns(states[:, None], states, game)
+    return table
+
+
+def _totals(values: NDArray, counted: NDArray) -> NDArray:
+    sums = [each.reshape(len(each), -1).sum(axis=1) for each in (values * counted, counted)]
+    return np.stack(sums, axis=1).astype(float)
 
 
 def repeats(choices: NDArray) -> NDArray:

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.optimize import brentq
 from scipy.special import chdtri, nctdtr, stdtrit
 
-from rpslab.analysis.planning.power import Plan, checked_counts, design_labels, payments
+from rpslab.analysis.planning.plan import Plan, checked_counts, design_labels, payments
 from rpslab.analysis.population.comparisons import REPEATED, Pair, treatment_pairs
 from rpslab.errors import Unsupported
 from rpslab.game import Game
@@ -95,6 +94,8 @@ class Contrast(NamedTuple):
 
 @cache
 def _detectable_effect(sessions: int, target: float, level: float) -> float:
+    from scipy.optimize import brentq
+
     return float(brentq(lambda effect: t_power(effect, sessions, level) - target, 0, 1e4))
 
 

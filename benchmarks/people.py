@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 import rpslab
 from benchmarks.timing import Measurement
 from rpslab.analysis.fitting.of_model import Candidate, coordinates
-from rpslab.analysis.fitting.people.sampler import USUAL_DEVIATION
+from rpslab.analysis.fitting.people.priors import USUAL_DEVIATION
 from rpslab.analysis.fitting.people.task import Job, Task
 from rpslab.sessions.locate import prepared_public_studies
 from rpslab.stats.chains import diagnose, normal_scores

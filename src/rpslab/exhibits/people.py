@@ -1,7 +1,5 @@
 """How much people's parameters differ, and what knowing that adds to prediction."""
 
-from typing import Any
-
 import pandas as pd
 
 from rpslab.analysis.fitting.comparison import Comparison, fit
@@ -10,14 +8,14 @@ from rpslab.analysis.fitting.people.fit import MOST_CHOICES
 from rpslab.analysis.fitting.people.results import PerPerson
 from rpslab.errors import Unsupported
 from rpslab.exhibits.formats import decimals
-from rpslab.models.catalogue import ModelName
+from rpslab.models.catalogue import ModelName, find_model
 from rpslab.models.parameters import Parameter
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit
 from rpslab.report.text import fill
 from rpslab.study import Study
-from rpslab.words import counted, series
+from rpslab.words import series
 
-#: About a minute's work.
+#: More would hold a report up for over half a minute.
 MOST_CHOICES_IN_A_REPORT = 300_000
 
 
@@ -27,7 +25,8 @@ def fit_for_a_report(study: Study, model: ModelName) -> Comparison:
             f"This study has {choices:,} choices, and a report fits each person's parameters to at most "
             f"{MOST_CHOICES_IN_A_REPORT:,}. rpslab fit --per-person takes up to {MOST_CHOICES:,}."
         )
-    return fit(study, model, per_person=True)
+    found = find_model(model)
+    return fit(study, found, only_scored=[found.name], per_person=True)
 
 
 @exhibit
@@ -47,7 +46,9 @@ def people_differ(comparison: Comparison) -> Parts:
         meanings=f"The parameters: {meanings}." * bool(meanings),
     )
     yield Picture(people_figure(people, [p.name for p in own if p.log]), basis, caption, numbers=people)
-    yield Text("These sessions are simulated." * (basis != "real"), _verdict(score), finding="result")
+    yield Text(
+        "These sessions are simulated." * (basis != "real"), wording.prediction(score), finding="result"
+    )
     yield Text(_spreads(population), wording.reliability(score))
 
 
@@ -65,28 +66,6 @@ def _per_person(comparison: Comparison) -> PerPerson:
     if comparison.per_person is None:
         raise Unsupported("Fit the study with per_person=True first.")
     return comparison.per_person
-
-
-def _verdict(score: Any) -> str:
-    if pd.isna(score.added):
-        return wording.prediction(score)
-    write = decimals(1)
-    if pd.isna(score.added_lower):
-        opening = "With so few sessions we cannot say whether knowing the person helps."
-    else:
-        opening = "Knowing the person " + (
-            "helps to predict her." if score.added_lower > 0 else "does not clearly help."
-        )
-    interval = f" (95% interval {write(100 * score.added_lower)} to {write(100 * score.added_upper)})"
-    gains = (
-        f" Its gain over Nash play goes from {write(100 * score.pooled_gain)} with one set of parameters for all to "
-        f"{write(100 * score.gain)}."
-    )
-    return (
-        f"{opening} Giving each of the {counted(score.people, 'player')} her own parameters adds "
-        f"{write(100 * score.added)} per 100 choices to the held-out score of {score.model}"
-        f"{interval * pd.notna(score.added_lower)}.{gains * pd.notna(score.gain)}"
-    )
 
 
 def _spreads(population: pd.DataFrame) -> str:

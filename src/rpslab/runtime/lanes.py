@@ -10,7 +10,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache, lru_cache, wraps
+from functools import cache, lru_cache, partial, wraps
 from typing import Any, TypeVar
 
 import llvmlite.binding as llvm
@@ -20,6 +20,8 @@ from numpy.typing import DTypeLike, NDArray
 
 BIT, INDEX = ir.IntType(1), ir.IntType(64)
 CACHE_LINE = 64
+#: A bit of the x86 register MXCSR.
+FLUSH_TO_ZERO = 1 << 15
 Build = TypeVar("Build", bound=Callable[..., Any])
 _COMPILING = threading.RLock()
 
@@ -106,6 +108,11 @@ class Kernel:
 
     def compile(self) -> Callable[..., None]:
         """The kernel as a function of its arguments by name. It releases the GIL."""
+        bind = self.compile_to_bind()
+        return lambda **given: bind(**given)()
+
+    def compile_to_bind(self) -> Callable[..., Callable[[], None]]:
+        """The same in two steps, for a kernel that runs on the same arrays many times: they are checked once."""
         self.builder.ret_void()
         self._entry.branch(self._body)
         machine = _machine()
@@ -124,13 +131,13 @@ class Kernel:
         )
         native = signature(engine.get_function_address("kernel"))
 
-        def run(**given: Any) -> None:
-            native(
-                *(given[name] if kind is int else _address(given[name], kind) for name, kind in kinds.items())
-            )
+        def bind(**given: Any) -> Callable[[], None]:
+            values = (given[name] if k is int else _address(given[name], k) for name, k in kinds.items())
+            run: Any = partial(native, *values)
+            run.needs = engine, given  # the machine code and the arrays live as long as this does
+            return run
 
-        run.engine = engine  # type: ignore[attr-defined]  # the machine code lives as long as this does
-        return run
+        return bind
 
 
 class Value:
@@ -323,6 +330,25 @@ def maximum(x: Any, y: Any) -> Value:
 
 def minimum(x: Any, y: Any) -> Value:
     return where(x < y, x, y)
+
+
+@contextmanager
+def without_subnormals(kernel: Kernel) -> Iterator[None]:
+    """Within this, a result too small for a normal float is 0 on x86, where fading into subnormal ones is slow."""
+    if not llvm.get_process_triple().startswith("x86"):
+        yield
+        return
+    control = kernel.variable(kernel.constant(0, np.int32))
+    address = kernel.builder.bitcast(control._place, ir.IntType(8).as_pointer())
+    kind = ir.FunctionType(ir.VoidType(), [address.type])
+    save, load = (ir.Function(kernel._module, kind, f"llvm.x86.sse.{name}mxcsr") for name in ("st", "ld"))
+    kernel.builder.call(save, [address])
+    usual = control.value
+    control.value = usual | FLUSH_TO_ZERO
+    kernel.builder.call(load, [address])
+    yield
+    control.value = usual
+    kernel.builder.call(load, [address])
 
 
 def compiled_once(build: Build) -> Build:

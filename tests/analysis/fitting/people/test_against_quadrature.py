@@ -6,6 +6,7 @@ from scipy import special, stats
 
 import rpslab
 from rpslab.analysis.fitting.people.held_out import integrate
+from rpslab.analysis.fitting.people.move_kernels import normals
 from rpslab.analysis.fitting.people.sampler import Sampler
 from rpslab.analysis.fitting.synthetic import study_of
 
@@ -49,7 +50,7 @@ def test_the_tables_of_a_small_model():
     assert found.scores["converged"].all() and found.scores["held_out_log_likelihood"].isna().all()
 
 
-@pytest.mark.parametrize("shared", [1, 5])
+@pytest.mark.parametrize("shared", [1, 11])
 def test_every_move_keeps_a_known_posterior(shared):
     """Normal measurements, in two treatments: of people who differ, who do not, and of what all share."""
     random, treatments = np.random.default_rng(1), np.arange(16) % 2
@@ -60,8 +61,8 @@ def test_every_move_keeps_a_known_posterior(shared):
         return (((places - seen[..., None]) / errors[..., None]) ** 2).sum(axis=0) / -2
 
     sampler = Sampler(likelihood, np.zeros(2 + shared), np.arange(2 + shared) < 2, 0, treatments, random)
-    sampler.warm_up(128)
-    draws = sampler.run(500, every=500)
+    sampler.warm_up((16, 16, 32, 64))
+    draws = sampler.run(500)
     for k in range(3):
         each = stats.norm.logpdf(
             seen[k], CENTRES[..., None], np.hypot(errors[k], DEVIATIONS[..., None] * (k < 2))
@@ -74,6 +75,49 @@ def test_every_move_keeps_a_known_posterior(shared):
             mean = (posterior * values).sum()
             deviation = np.sqrt((posterior * (values - mean) ** 2).sum())
             assert (drawn.mean(), drawn.std()) == pytest.approx((mean, deviation), abs=0.1 * deviation)
+
+
+def test_every_move_keeps_a_posterior_with_two_peaks():
+    """A person's choices tell only how far she is from 0, so that sketches and jumps are needed."""
+    distances = np.linspace(0.3, 3, 10)
+
+    def likelihood(places):
+        return np.logaddexp(
+            *(-(((places[0] - side * distances[:, None]) / 0.15) ** 2) / 2 for side in (1, -1))
+        )
+
+    random = np.random.default_rng(0)
+    sampler = Sampler(likelihood, np.zeros(1), np.ones(1, bool), 0, np.zeros(10, int), random)
+    sampler.warm_up((16, 16, 32, 64))
+    draws, widths = sampler.run(600), np.hypot(DEVIATIONS, 0.15)[..., None]
+    each = np.logaddexp(
+        *(stats.norm.logpdf(side * distances, CENTRES[..., None], widths) for side in (1, -1))
+    )
+    posterior = special.softmax(PRIOR + each.sum(axis=-1))
+    for values, drawn in (abs(CENTRES), abs(draws.centres)), (DEVIATIONS, draws.deviations):
+        mean = (posterior * values).sum()
+        deviation = np.sqrt((posterior * (values - mean) ** 2).sum())
+        assert (drawn.mean(), drawn.std()) == pytest.approx((mean, deviation), abs=0.15 * deviation)
+
+
+def test_the_noise_of_the_moves_is_standard_normal():
+    noise, seeds = np.zeros((20_000, 16), np.float32), np.random.default_rng(0).integers(2**32, size=64)
+    normals()(pairs=10_000, seeds=seeds.astype(np.uint32), noise=noise)()
+    assert stats.kstest(noise.ravel(), "norm").pvalue > 0.001
+    assert stats.kstest((noise[::2] ** 2 + noise[1::2] ** 2).ravel() / 2, "expon").pvalue > 0.001
+
+
+def test_the_approach_climbs_a_narrow_bent_ridge():
+    """Everyone's likelihood peaks near (3, 9) on a parabola, of which the chains start at the far end."""
+    random = np.random.default_rng(0)
+    along, across = random.normal(size=(2, 200, 1))
+
+    def likelihood(places):
+        x, y = places.astype(float)
+        return -((x - 3 - along) ** 2 + ((y - x**2) / 0.3 - across) ** 2) / 2
+
+    people = Sampler(likelihood, np.zeros(2), np.array([True, False]), 0, np.zeros(200, int), random).people
+    assert people.centres.mean(axis=(1, 2)) == pytest.approx([3, 9], rel=0.2)
 
 
 def test_the_integral_over_an_unseen_person_with_two_narrow_peaks():

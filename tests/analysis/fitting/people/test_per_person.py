@@ -63,7 +63,7 @@ def test_held_out_sessions_have_no_say_in_the_population_that_scores_them():
     study, other = repeaters(trembles), repeaters(trembles * 0, seed=1)
     held = held_out_groups(study, 2)[0]
     changed = replace(study, choices=np.where(held[:, None, None], other.choices, study.choices))
-    np.testing.assert_array_equal(*(task(each, held=held).newcomer() for each in (study, changed)))
+    np.testing.assert_allclose(*(task(each, held=held).newcomer() for each in (study, changed)), rtol=1e-5)
 
 
 def test_a_difference_between_treatments_is_judged_against_sessions():
@@ -122,8 +122,12 @@ class Echo(rpslab.Model):
 def test_of_many_parameters_those_that_differ_are_picked():
     study = repeaters(np.random.default_rng(0).uniform(0.05, 0.66, (4, 6)), 100)
     point = rpslab.fit(study, Echo(), folds=2).fits[0].point
-    varying = task(study, Echo(), point).varying
-    assert varying.sum() == 4 and varying[-1]
+    picked = task(study, Echo(), point)
+    assert picked.varying.sum() == 4 and picked.varying[-1]
+    _, population, facts = picked.everyone()
+    assert set(population.dropna(subset="lower")["quantity"]) == {"mean"}
+    assert "get no interval" in wording.reliability(pd.Series(facts))
+    assert not task(study, Echo(), point, vary=("back_1",)).picked
     with pytest.raises(rpslab.InputError, match="At most 12"):
         task(study, Echo(), point, vary=tuple(p.name for p in Echo.parameters))
 

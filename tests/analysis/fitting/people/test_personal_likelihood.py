@@ -71,3 +71,9 @@ def test_seats_add_up_for_one_person_and_can_be_left_out(ragged):
     own = PersonalLikelihood(rpslab.find_model("ewa"), study)
     apart = own.of(np.arange(3))(np.zeros((4, 3, CHAINS)))
     assert own.of(np.array([0, -1, 0]))(np.zeros((4, 1, CHAINS)))[0] == pytest.approx(apart[0] + apart[2])
+
+
+def test_scoring_leaves_the_processor_with_its_subnormal_numbers(ragged):
+    own = PersonalLikelihood(rpslab.find_model("ewa"), ragged("computer"))
+    own.of(np.arange(3))(np.zeros((4, 3, CHAINS)))
+    assert np.float64(1e-300) * np.float64(1e-15) > 0

@@ -80,8 +80,8 @@ def fit_people(
     results, tables = iter(running(jobs)), []
     for _, pooled in fits:
         people, population, facts = next(results)
-        score = _score([next(results) for _ in masks], pooled, nash, study.totals.sum())
-        tables.append((people, population, pd.DataFrame([score | facts])))
+        held_out = score([next(results) for _ in masks], pooled, study, nash)
+        tables.append((people, population, pd.DataFrame([held_out | facts])))
 
     def stacked(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
         return (
@@ -99,12 +99,12 @@ def fit_people(
     return PerPerson(people, population, scores, compare)
 
 
-def _score(
-    folds: list[tuple[NDArray, float]], pooled: ModelFit, nash: float, choices: int
+def score(
+    folds: list[tuple[NDArray, float]], pooled: ModelFit, study: Study, nash: float = np.nan
 ) -> dict[str, float]:
     """Gains are for one choice. `added` is that over the same model with one set of parameters for all."""
     held_out = np.sum([each for each, _ in folds], axis=0) if folds else pooled.held_out * np.nan
-    added = held_out - pooled.held_out
+    added, choices = held_out - pooled.held_out, study.totals.sum()
     spread = t_test(added if len(added) >= intervals.LEAST_SESSIONS else added * np.nan)
     return {
         "held_out_log_likelihood": held_out.sum(),

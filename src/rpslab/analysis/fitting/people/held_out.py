@@ -9,10 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from rpslab.analysis.fitting.people.moves import CHAINS, REAL, People
+from rpslab.analysis.fitting.people.moves import CHAINS, People, by_person
+from rpslab.analysis.fitting.people.quadratics import by_moments
 
-#: Sweeps that find each person's posterior, and draws from each of the two proposals.
-FINDING, DRAWS = (6, 10, 16), 2048
+#: Stretches of sweeps that find each person's posterior.
+FINDING = 24, 24, 24
+#: A batch is a draw for each chain from each of the two proposals. They are made so many at a time, up to a limit.
+BATCHES, MOST_BATCHES = 16, 128
+#: They end early when a person's log-likelihood has this variance on average. It then errs low by half as much.
+PRECISE = 0.005
 
 
 def integrate(
@@ -27,30 +32,37 @@ def integrate(
     By importance sampling, from the population and from near her own posterior in equal parts. Her choices thus
     decide only where the integral is looked at. The likelihood is unbiased, so its logarithm errs low.
     """
-    centres, deviations = centre[:, None, None].astype(REAL), deviation[:, None].astype(REAL)
-    personal, size = np.flatnonzero(deviation), np.count_nonzero(deviation)
-    places = centres + deviations[:, None] * random.standard_normal((len(centre), people, CHAINS), REAL)
-    chains = People(likelihood, places, personal, random)
-    if not size:
+    centres, deviations = np.tile(centre[:, None, None], CHAINS), np.tile(deviation[:, None], CHAINS)
+    chains = People(likelihood, centres, deviations, np.zeros(people, int), random)
+    if not deviation.any():
         return chains.heights[:, 0], np.zeros(people)
-    for sweeps in FINDING:
+    for stretch, sweeps in enumerate(FINDING):
         seen = []
         for _ in range(sweeps):
-            for move in chains.walk, chains.redraw, chains.walk, chains.jump:
-                move(centres, deviations, 0.4)
-            seen.append(chains.places)
-        chains.tune(np.array(seen[sweeps // 3 :]), deviation)
-    assert chains.sketch
-    own_centre, own, logs = centres[personal, 0], deviations[personal], []
-    level = np.log(own).sum() + size / 2 * np.log(2 * np.pi)
-    for _ in range(DRAWS // CHAINS):
-        anywhere = own_centre + own * random.standard_normal((people, size, CHAINS), REAL)
-        for drawn in chains.sketch.draw(CHAINS, random), anywhere:
-            normal = (((drawn - own_centre) / own) ** 2).sum(axis=1) / -2 - level
-            places[personal] = drawn.transpose(1, 0, 2)
-            ratio = np.logaddexp(0, chains.sketch.log_density(drawn) - normal) - np.log(2)
-            logs.append(likelihood(places) - ratio)
-    # Draws in one batch share a part of the sketch, so the error comes from the batches.
-    batches = special.logsumexp(np.reshape(logs, (-1, 2, people, CHAINS)), axis=(1, 3))
-    variances = special.softmax(batches, axis=0).var(axis=0, ddof=1) * len(batches)
-    return special.logsumexp(batches, axis=0) - np.log(2 * DRAWS), variances
+            chains.turn(gain=1)
+            chains.redraw()
+            if stretch:
+                chains.jump()
+            else:
+                chains.redraw()
+            seen.append(chains.places.copy())
+        places = by_person(np.array(seen[sweeps // 3 :]))
+        chains.guide(by_moments(places, centre, deviation))
+        chains.tune_redraws(places[:, chains.personal], deviation)
+        chains.sketch(places[:, chains.personal])
+    offers = chains.offer_from_sketch, chains.offer_from_population
+    batches: list[NDArray] = []
+    while True:
+        logs = np.array([_log_weights(chains, offer) for offer in offers * BATCHES])
+        batches += list(special.logsumexp(logs.reshape(BATCHES, 2, people, CHAINS), axis=(1, 3)))
+        # Draws in one batch share a part of the sketch, so the error comes from the batches.
+        variances = special.softmax(batches, axis=0).var(axis=0, ddof=1) * len(batches)
+        if variances.mean() < PRECISE or len(batches) >= MOST_BATCHES:
+            return special.logsumexp(batches, axis=0) - np.log(2 * CHAINS * len(batches)), variances
+
+
+def _log_weights(chains: People, offer: Callable[[], NDArray]) -> NDArray:
+    excess = offer()
+    return (
+        chains.likelihood(chains.tried) + np.log(2) - np.maximum(excess, 0) - np.log1p(np.exp(-abs(excess)))
+    )

@@ -25,6 +25,8 @@ Z = special.ndtri(0.975)
 NEAR = 0.2
 #: A person whose chains give fewer effective draws gets an interval that takes in the population's.
 LEAST_OWN_DRAWS = 50
+#: So many evenly spaced steps are enough to tell.
+DIAGNOSED_STEPS = 48
 #: Pairing narrows an interval to no less than this part.
 NARROWEST = 0.3
 LEAST_SESSIONS = 3
@@ -115,7 +117,7 @@ def own_intervals(
     """
     low, median, high = np.quantile(draws, [0.025, 0.5, 0.975], axis=(1, 2))
     estimate = median if number.log else draws.mean(axis=(1, 2), dtype=float)
-    effective = diagnose(normal_scores(draws))[1]
+    effective = diagnose(normal_scores(draws[..., :: -(-draws.shape[-1] // DIAGNOSED_STEPS)]))[1]
     widest = np.quantile(draws, [0.025, 0.975])
     low = np.where(effective < LEAST_OWN_DRAWS, np.minimum(low, widest[0]), low)
     high = np.where(effective < LEAST_OWN_DRAWS, np.maximum(high, widest[1]), high)
@@ -133,6 +135,8 @@ def _taking_in(
     draws: NDArray, edges: Sequence[NDArray], low: NDArray, high: NDArray
 ) -> tuple[NDArray, NDArray]:
     """Where one parameter trades off against another, its interval must reach as far as the other's bound does."""
+    if not edges:
+        return low, high
     usual = np.quantile(draws, special.ndtr([-1, 1]), axis=(1, 2))
     for edge in edges:
         under, middle, over = np.quantile(draws[:, edge], [0.01, 0.5, 0.99], axis=1)

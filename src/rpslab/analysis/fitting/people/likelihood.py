@@ -18,14 +18,14 @@ from rpslab.models.cues import weighs_cues
 from rpslab.models.mixture import Mixture, of_type
 from rpslab.models.model import Model
 from rpslab.models.parameters import Parameter, Shares
-from rpslab.models.person_kernel import PersonScorer
+from rpslab.models.person_kernel import LANES, LEAST_CHANCE, PersonScorer
 from rpslab.models.record import Record
 from rpslab.models.scoring import Histories, columns
 from rpslab.runtime.tape import Tape
 from rpslab.study import Study
 
-#: From the numbers of the parameters and the uniforms of a random start, each (row, person, lane), to (person, lane).
-Scorer = Callable[[NDArray, NDArray], NDArray]
+#: It reads the arrays that it was made with, as they then are, and gives log-likelihoods (person, lane).
+Scorer = Callable[[], NDArray]
 
 
 class PersonalLikelihood:
@@ -37,6 +37,7 @@ class PersonalLikelihood:
     def __init__(self, model: Model, study: Study) -> None:
         self._rule = _rule(model, study)
         self.scale, self.draws = Scale(self._rule.searched), self._rule.draws
+        self.choices = int(study.totals.sum())
         #: Which of two tied modes a group took is hidden, and here each counts equally, which biases estimates.
         self.approximate = self._rule.levels
         #: One entry for each row of `numbers`.
@@ -53,15 +54,13 @@ class PersonalLikelihood:
 
     def of(self, people: NDArray) -> Callable[[NDArray], NDArray]:
         """A function from these people's places (coordinate, person, lane) to their log-likelihoods."""
-        scorer = self._rule.scorer(people)
-        return lambda places: np.fmax(scorer(*self._inputs(places)), -np.inf)
+        return self._at_places(self._rule.scorer, people)
 
-    def type_chances(self, people: NDArray, places: NDArray) -> NDArray | None:
+    def type_chances(self, people: NDArray, places: NDArray) -> NDArray:
         """For a mixture, each person's chance of being of each type (type, person), over draws of the places."""
-        if not isinstance(self._rule, _Types):
-            return None
-        joint = self._rule.joint(people)
-        return np.mean([special.softmax(joint(*self._inputs(each)), axis=0) for each in places], axis=(0, -1))
+        assert isinstance(self._rule, _Types)
+        joint = self._at_places(self._rule.joint, people)
+        return np.mean([special.softmax(joint(each), axis=0) for each in places], axis=(0, -1))
 
     @cached_property
     def dependence(self) -> NDArray:
@@ -75,8 +74,21 @@ class PersonalLikelihood:
         marks = self._rule.type_shares
         return np.repeat(np.array(marks, bool), [own.stop - own.start for own in self.scale.slices])
 
-    def _inputs(self, places: NDArray) -> tuple[NDArray, NDArray]:
-        return self.scale.numbers(places), special.ndtr(places[self.scale.size :])
+    def _at_places(self, make: Callable[..., Scorer], people: NDArray) -> Callable[[NDArray], NDArray]:
+        size, shape = self.scale.size, (int(people.max()) + 1, LANES)
+        own, numbers, uniforms = (
+            np.empty((rows, *shape), np.float32) for rows in (size, len(self.reported), self.draws)
+        )
+        convert, score = self.scale.converter(own, numbers), make(people, numbers, uniforms)
+
+        def scored(places: NDArray) -> NDArray:
+            own[:] = places[:size]
+            convert()
+            if self.draws:
+                uniforms[:] = special.ndtr(places[size:])
+            return score()
+
+        return scored
 
 
 def _rule(model: Model, study: Study) -> "_Rule | _Types":
@@ -105,16 +117,17 @@ class _Rule:
         named = self._to_values(*values)
         return [named[p.name] for p in self.declared]
 
-    def scorer(self, people: NDArray) -> Scorer:
-        pieces = [
-            _piece(record, part, people[self._seat[part.seats]], people.max() + 1)
-            for record, part in self._parts
-        ]
+    def scorer(self, people: NDArray, numbers: NDArray, uniforms: NDArray) -> Scorer:
+        """At the parameters' `numbers` and a random start's `uniforms`, each (row, person, lane)."""
+        inputs = np.concatenate([numbers, uniforms]) if self.draws else numbers
+        first, *others = (
+            _piece(record, part, people[self._seat[part.seats]], inputs) for record, part in self._parts
+        )
 
-        def score(numbers: NDArray, uniforms: NDArray) -> NDArray:
-            inputs = np.concatenate([numbers, uniforms]) if self.draws else numbers
-            total: Any = sum(adding @ scorer(inputs) for scorer, adding in pieces)
-            return total
+        def score() -> NDArray:
+            if self.draws:
+                np.concatenate([numbers, uniforms], out=inputs)
+            return sum((each() for each in others), first())
 
         return score
 
@@ -143,13 +156,13 @@ def _of_cues(record: Record, part: Reduced, study: Study) -> tuple[Record, Reduc
     return plain, part._replace(histories=Histories(table, np.arange(done, dtype=np.int32), starts))
 
 
-def _piece(record: Record, part: Reduced, owners: NDArray, people: int) -> tuple[PersonScorer, Any]:
-    """A scorer of the histories of those who have an owner, and the matrix that adds up each one's."""
+def _piece(record: Record, part: Reduced, owners: NDArray, inputs: NDArray) -> PersonScorer:
+    """A scorer of the histories of those who have an owner."""
     counts = sparse.coo_array(sparse.identity(len(owners)) if part.counts is None else part.counts)
     kept = owners[counts.row] >= 0
-    owned = owners[counts.row[kept]]
-    adding = sparse.csr_array((counts.data[kept], (owned, np.arange(len(owned)))), (people, len(owned)))
-    return PersonScorer(record, part.histories, counts.col[kept], owned), adding
+    return PersonScorer(
+        record, part.histories, counts.col[kept], counts.data[kept], owners[counts.row[kept]], inputs
+    )
 
 
 class _Types:
@@ -170,21 +183,20 @@ class _Types:
         own = (each.from_pooled(values[at]) for each, at in zip(self._types, slices, strict=True))
         return [values[0], *(value for each in own for value in each)]
 
-    def joint(self, people: NDArray) -> Scorer:
+    def joint(self, people: NDArray, numbers: NDArray, uniforms: NDArray) -> Scorer:
         """The log of each type's share times the likelihood under it, with a leading axis of types."""
-        scorers = [each.scorer(people) for each in self._types]
         widths = [sum(len(single_numbers(p)) for p in each.declared) for each in self._types]
-        shares, *slices = consecutive([len(scorers), *widths])
-        return lambda numbers, uniforms: (
-            np.log(numbers[shares])
-            + np.array([score(numbers[own], uniforms) for score, own in zip(scorers, slices, strict=True)])
-        )
+        shares, *slices = consecutive([len(widths), *widths])
+        scorers = [
+            each.scorer(people, numbers[own], uniforms) for each, own in zip(self._types, slices, strict=True)
+        ]
+        return lambda: np.log(np.maximum(numbers[shares], LEAST_CHANCE)) + [score() for score in scorers]
 
-    def scorer(self, people: NDArray) -> Scorer:
-        joint = self.joint(people)
+    def scorer(self, people: NDArray, numbers: NDArray, uniforms: NDArray) -> Scorer:
+        joint = self.joint(people, numbers, uniforms)
 
-        def score(numbers: NDArray, uniforms: NDArray) -> NDArray:
-            best = (each := joint(numbers, uniforms)).max(axis=0)
-            return best + np.log(np.exp(each - best).sum(axis=0))
+        def score() -> NDArray:
+            best = (each := joint()).max(axis=0)
+            return np.fmax(best + np.log(np.exp(each - best).sum(axis=0)), -np.inf)
 
         return score

@@ -1,5 +1,6 @@
 """Running the chains until they agree, and what their draws imply in the parameters' own units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,21 +12,22 @@ from rpslab.analysis.fitting.people.likelihood import PersonalLikelihood
 from rpslab.analysis.fitting.people.sampler import Draws, Sampler
 from rpslab.stats.chains import diagnose, normal_scores
 
-#: In sweeps of all the moves.
-WARM_UP, BLOCK, SETTLING = 128, 128, 8
-MOST_BLOCKS, RETUNING = 24, (1, 2, 4, 8)
+#: In sweeps of the moves.
+WARM_UP, BLOCK, SETTLING = (6, 10, 16, 24), 48, 4
+MOST_BLOCKS, RETUNING = 96, (1, 3, 8, 20)
 #: Chains have converged when every figure of the population has so many effective draws, and no higher R-hat.
 LEAST_DRAWS, HIGHEST_R_HAT = 400, 1.05
-#: Chains that are this far from it after half the blocks will not get there.
-HOPELESS_DRAWS = 50
+#: Chains that would not get there at their present rate are given up: after so many blocks, least and most, and
+#: between those once their sweeps times the study's choices come to this.
+PATIENCE, PATIENT_WORK = (10, 48), 2e7
 #: No more steps of a chain are kept than these.
-MOST_KEPT = 160
+MOST_KEPT = 192
+SLOPE_STEP = 0.02
 QUANTITIES = ("mean", "spread", "median")
 
 
 @dataclass(frozen=True)
 class Posterior:
-    #: Thinned, so that all have the same steps.
     draws: Draws
     #: (quantity, number, treatment, chain, step): the population's `QUANTITIES` of each of the model's numbers.
     figures: NDArray
@@ -46,26 +48,32 @@ def sample(
 ) -> Posterior:
     sampler = Sampler(likelihood.of(people), start, varying, likelihood.draws, treatments, random)
     sampler.warm_up(WARM_UP)
-    blocks: list[tuple[NDArray, ...]] = []
-    every = 2
+    blocks: list[tuple[Draws, NDArray]] = []
+    every, patience = 1, np.clip(PATIENT_WORK / likelihood.choices / BLOCK, *PATIENCE)
     for done in range(1, MOST_BLOCKS + 1):
-        centres, deviations, places = sampler.run(BLOCK, every)
-        thinned = Draws(centres[every - 1 :: every], deviations[every - 1 :: every], places)
-        blocks.append((*thinned, _figures(likelihood, thinned, varying)))
+        block = sampler.run(BLOCK, every)
+        blocks.append((block, _figures(likelihood, block, varying)))
         # The first quarter counts as warm-up too, since a slow drift can outlast any fixed one.
-        blocks = blocks[done // 4 - done :]
-        if len(blocks) * (BLOCK // every) > MOST_KEPT:
-            blocks, every = [tuple(each[1::2] for each in block) for block in blocks], 2 * every
-        draws = Draws(*(np.concatenate([block[k] for block in blocks]) for k in range(3)))
-        figures = np.moveaxis(np.concatenate([block[-1] for block in blocks]), 0, -1)
-        r_hat, effective = diagnose(normal_scores(figures))
-        hopeless = 2 * done >= MOST_BLOCKS and (effective < HOPELESS_DRAWS).any()
-        if settled(r_hat, effective).all() or hopeless:
-            break
+        blocks = blocks[(done + 2) // 4 - done :]
+        if len(blocks) * (BLOCK // every) > MOST_KEPT and BLOCK // every % 2 == 0:
+            blocks = [(Draws(*(each[1::2].copy() for each in block)), own[1::2]) for block, own in blocks]
+            every *= 2
+        figures = np.moveaxis(np.concatenate([own for _, own in blocks]), 0, -1)
+        if done > 1:
+            r_hat, effective = diagnose(normal_scores(figures))
+            hopeless = done >= patience and (effective * MOST_BLOCKS / done < LEAST_DRAWS).any()
+            if settled(r_hat, effective).all() or hopeless:
+                break
         if done in RETUNING:
-            sampler.tune(draws)
-            sampler.run(SETTLING, every=SETTLING, gain=0.3)
-    return Posterior(draws, figures, *_slopes(sampler, draws, varying), likelihood.dependence & varying)
+            sampler.tune(_joined(blocks))
+            sampler.run(SETTLING, gain=0.7)
+    draws = _joined(blocks)
+    slopes = _slopes(sampler.people.likelihood, draws, treatments, varying)
+    return Posterior(draws, figures, *slopes, likelihood.dependence & varying)
+
+
+def _joined(blocks: list[tuple[Draws, NDArray]]) -> Draws:
+    return Draws(*map(np.concatenate, zip(*(block for block, _ in blocks), strict=True)))
 
 
 def settled(r_hat: NDArray, effective: NDArray) -> NDArray:
@@ -82,15 +90,16 @@ def _figures(likelihood: PersonalLikelihood, draws: Draws, varying: NDArray) -> 
         taken = axes[:k][moving[moving[:, k], :k].any(axis=0)]
         axes[k] = np.setdiff1d(np.arange(size), taken)[0]
     nodes, weights = _nodes(axes.max() + 1)
-    found = []
-    for centres, deviations in zip(draws.centres[:, :size], draws.deviations[:, :size], strict=True):
-        numbers = likelihood.scale.numbers(
-            centres[..., None] + deviations[:, None, :, None] * nodes[axes, None, None]
-        )
+    found, pieces = [], min(len(draws.centres), 1 + draws.centres.size * len(weights) // 200_000)
+    for centres, deviations in zip(
+        *(np.array_split(each[:, :size], pieces) for each in draws[:2]), strict=True
+    ):
+        centres, deviations = centres.swapaxes(0, 1), deviations.swapaxes(0, 1)[:, :, None, :, None]
+        numbers = likelihood.scale.numbers(centres[..., None] + deviations * nodes[axes, None, None, None])
         mean = numbers @ weights
-        spread = np.sqrt((numbers - mean[..., None]) ** 2 @ weights) * moving.any(axis=1)[:, None, None]
-        found.append([mean, spread, likelihood.scale.numbers(centres)])
-    return np.array(found)
+        spread = np.sqrt((numbers - mean[..., None]) ** 2 @ weights) * moving.any(axis=1)[:, None, None, None]
+        found.append(np.moveaxis(np.array([mean, spread, likelihood.scale.numbers(centres)]), 2, 0))
+    return np.concatenate(found)
 
 
 @cache
@@ -104,15 +113,22 @@ def _nodes(dimensions: int) -> tuple[NDArray, NDArray]:
     return (widening * wide).astype(np.float32), weights
 
 
-def _slopes(sampler: Sampler, draws: Draws, varying: NDArray) -> tuple[NDArray, NDArray]:
-    size = len(varying)
-    gaps = draws.places[:, :size] - draws.centres[:, :size, sampler.treatments]
-    variances = np.where(varying[:, None], draws.deviations[:, :size] ** 2, 1)[:, :, None]
-    in_centre = gaps.mean(axis=(0, 3), dtype=float) / variances.mean(axis=(0, 3))
-    in_variance = (gaps**2 - variances).mean(axis=(0, 3), dtype=float) / (
+def _slopes(
+    likelihood: Callable[[NDArray], NDArray], draws: Draws, treatments: NDArray, varying: NDArray
+) -> tuple[NDArray, NDArray]:
+    """As `Posterior` has them."""
+    in_centre, in_variance = np.zeros((2, len(varying), len(treatments)))
+    gaps = draws.own[:, : varying.sum()] - draws.centres[:, np.flatnonzero(varying)][:, :, treatments]
+    variances = draws.deviations[:, np.flatnonzero(varying), None].astype(float) ** 2
+    usual = variances.mean(axis=(0, 3))
+    in_centre[varying] = gaps.mean(axis=(0, 3), dtype=float) / usual
+    in_variance[varying] = ((gaps**2).mean(axis=(0, 3), dtype=float) - usual) / (
         2 * (variances**2).mean(axis=(0, 3))
     )
-    if len(shared := np.flatnonzero(~varying)):
-        some = draws.places[:: len(draws.places) // 4]
-        in_centre[shared] = np.mean([sampler.slopes(places, shared) for places in some], axis=(0, -1))
-    return in_centre, in_variance * varying[:, None]
+    some = draws.at_most(4).places(treatments)
+    for shared in np.flatnonzero(~varying):
+        nudge = SLOPE_STEP * (np.arange(some.shape[1]) == shared)[:, None, None].astype(np.float32)
+        with np.errstate(invalid="ignore"):
+            rises = [likelihood(places + nudge) - likelihood(places - nudge) for places in some]
+        in_centre[shared] = np.nan_to_num(rises, posinf=0, neginf=0).mean(axis=(0, -1)) / (2 * SLOPE_STEP)
+    return in_centre, in_variance

@@ -1,8 +1,6 @@
 """Markov chains for a population and its people, one chain in each lane of the likelihood.
 
-Person i's place is normal about her treatment's centre, with a standard deviation for each coordinate. A priori
-a centre is standard logistic, which makes a bounded parameter of the median person uniform, and a standard
-deviation is half-normal.
+Person i's place is normal about her treatment's centre, with a standard deviation for each coordinate.
 
 Given the population, people are independent, so one pass over the choices tries a move for everyone. The
 population moves in turn with people held still, which is quick where their choices say much, and carrying them
@@ -10,33 +8,57 @@ along, which is quick where they say little or do not differ.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rpslab.analysis.fitting.people.curvature import curvatures
-from rpslab.analysis.fitting.people.moves import ACCEPTING, CHAINS, REAL, People, accept
-from rpslab.analysis.fitting.people.sketch import Sketch
+from rpslab.analysis.fitting.people import move_kernels as kernels
+from rpslab.analysis.fitting.people.approach import approach
+from rpslab.analysis.fitting.people.bell import Bell
+from rpslab.analysis.fitting.people.moves import CHAINS, REAL, People, by_person
+from rpslab.analysis.fitting.people.priors import (
+    CENTRE_PRECISION,
+    log_prior_of_centre,
+    log_prior_of_deviation,
+)
+from rpslab.analysis.fitting.people.quadratics import Quadratics, by_differences, by_regression, moments
 from rpslab.runtime.parallel import stop_if_abandoned
 
-#: The scale of the half-normal prior of a standard deviation.
-USUAL_DEVIATION = 2.0
-#: The logistic prior's precision, about.
-CENTRE_PRECISION = 0.3
 #: Chains start so far apart.
 START_APART = 0.3
-SLOPE_STEP, SELDOM = 0.02, 0.02
-#: More coordinates than these that everyone shares are too many for a sketch.
-FEW_SHARED = 4
+#: More coordinates than these are too many to learn a posterior's shape from its draws.
+FEW_COORDINATES = 12
+#: Tuning looks at no more steps than these. A regression needs fewer than a sketch.
+SKETCH_STEPS, REGRESSION_STEPS = 40, 12
+#: People's posteriors are nearly normal if this share of their turns land.
+NEARLY_NORMAL = 0.8
+#: Choices say little of a coordinate if they leave this share of the population's variance in it.
+MOSTLY_UNKNOWN = 0.75
 
 
 class Draws(NamedTuple):
     #: (step, coordinate, treatment, chain) and (step, coordinate, chain).
     centres: NDArray
     deviations: NDArray
-    #: (some steps, coordinate, person, chain).
-    places: NDArray
+    #: People's personal coordinates (step, coordinate, person, chain) and log-likelihoods (step, person, chain).
+    own: NDArray
+    heights: NDArray
+
+    def at(self, steps: slice) -> "Draws":
+        return Draws(*(each[steps] for each in self))
+
+    def at_most(self, steps: int) -> "Draws":
+        """Evenly spaced, and ending with the last."""
+        every = -(-len(self.centres) // steps)
+        return self.at(slice((len(self.centres) - 1) % every, None, every))
+
+    def places(self, treatments: NDArray) -> NDArray:
+        """(step, coordinate, person, chain)."""
+        places = self.centres[:, :, treatments]
+        places[:, self.deviations[0, :, 0] > 0] = self.own
+        return places
 
 
 class Sampler:
@@ -51,243 +73,150 @@ class Sampler:
         treatments: NDArray,
         random: np.random.Generator,
     ) -> None:
-        self.random, self.treatments, self.size = random, treatments, len(start)
+        self.random, self.size, self._varying = random, len(start), np.flatnonzero(varying)
         self._members = np.eye(treatments.max() + 1)[treatments].T
-        self._varying = np.flatnonzero(varying)
+        groups, count = len(self._members), len(self._varying)
         apart = np.where(varying, START_APART, START_APART / 10)[:, None, None]
-        first = start[:, None, None] + apart * random.standard_normal((self.size, len(self._members), CHAINS))
-        self.centres = np.pad(first, [(0, draws), (0, 0), (0, 0)]).astype(REAL)
-        self.deviations = np.concatenate(
-            [varying[:, None] * random.uniform(0.3, 1.5, (self.size, CHAINS)), np.ones((draws, CHAINS))]
-        ).astype(REAL)
-        noise = random.standard_normal((self.size + draws, len(treatments), CHAINS))
-        places = self._own_centres() + self.deviations[:, None] * noise
-        self.people = People(likelihood, places, np.flatnonzero(self.deviations[:, 0]), random)
-        self._shift_strides = np.full((len(self._members), 1, 1), 4 / np.sqrt(self.size))
-        self._drag_strides = np.full((len(self._members), 1, 1), 3 / np.sqrt(self.size))
-        self._stretch_stride = 4 / np.sqrt(max(1, len(self._varying)))
-        self._pulls: NDArray | None = None
-        self._sketch: Sketch | None = None
-        self._landed: list[float] = []
-        self._bell: tuple[NDArray, NDArray, NDArray] | None = None
-        self._turns = np.full((len(self._members), 1, 1), 0.3)
-        self._measure_slopes()
+        centres = start[:, None, None] + apart * random.standard_normal((self.size, groups, CHAINS))
+        deviations = varying[:, None] * random.uniform(0.3, 1.5, (self.size, CHAINS))
+        self.people = people = People(
+            likelihood,
+            np.pad(centres, [(0, draws), (0, 0), (0, 0)]),
+            np.pad(deviations, [(0, draws), (0, 0)], constant_values=1),
+            treatments,
+            random,
+        )
+        noise, self._chi = np.zeros((5 * count * groups + 1, CHAINS), REAL), np.zeros((count, CHAINS), REAL)
+        self._fill = people.filler(noise)
+        self._population_given_people = people.bound(
+            kernels.population_given_people(),
+            varying=count,
+            sizes=self._members.sum(axis=1).astype(REAL),
+            sums=np.zeros((groups, CHAINS), REAL),
+            noise=noise,
+            chi=self._chi,
+        )
+        self._large = self.size + draws > FEW_COORDINATES
+        if count and not self._large:
+            approach(people, self.size, self._varying)
+        first, usual = by_differences(likelihood, people.places.mean(axis=-1)), people.deviations.mean(axis=1)
+        people.guide(first)
+        # Deviations swing as their square roots, whose posterior is a bell even when people may not differ.
+        self._of_centres, self._of_roots = Bell(groups, random), Bell(1, random)
+        self._of_centres.shape(people.centres[: self.size].mean(axis=-1).T, self._covariances(first, usual))
+        self._of_roots.shape(np.sqrt(usual[None, self._varying]), np.diag(usual[self._varying] / 25)[None])
+        #: (treatment, coordinate, varying coordinate): how far a centre follows those roots.
+        self._leans = np.zeros((groups, self.size, count))
+        #: Whether people's posteriors are nearly normal, and whether the population must often carry them along.
+        self.normal, self._carrying = True, True
 
-    def warm_up(self, sweeps: int) -> None:
-        """Tune the moves on stretches that double in length."""
-        for part in 8, 8, 4, 2:
-            draws = self.run(sweeps // part, every=max(1, sweeps // part // 24), gain=0.5)
-            if len(self.people.personal):
-                self.people.gather_stragglers(self._own_centres(), self.deviations)
-            self.tune(Draws(*(each[len(each) // 4 :] for each in draws)))
+    def warm_up(self, stretches: tuple[int, ...]) -> None:
+        """Tune the moves after each stretch of so many sweeps."""
+        for sweeps in stretches:
+            draws = self.run(sweeps, gain=1)
+            self.people.gather_stragglers()
+            self.tune(draws.at(slice(sweeps // 4, None)))
 
     def tune(self, draws: Draws) -> None:
-        usual = np.sqrt((draws.deviations**2).mean(axis=(0, 2)))
-        if len(self.people.personal):
-            self.people.tune(draws.places, usual)
-        self._measure_slopes()
-        self._measure_pulls(usual)
-        if self.size - len(self._varying) > FEW_SHARED:
-            self._measure_bell(draws)
+        people, size, few = self.people, self.size, draws.at_most(REGRESSION_STEPS)
+        centres, usual = draws.centres.mean(axis=(0, 3)), np.sqrt((draws.deviations**2).mean(axis=(0, 2)))
+        roots = by_person(np.sqrt(draws.deviations[:, self._varying, None]))
+        middle, covariance = moments(roots)
+        self._of_roots.shape(middle, covariance)
+        places = few.places(people.treatments)
+        if self._large:
+            people.guide(quadratics := by_differences(people.likelihood, places.mean(axis=(0, -1))))
+            self._of_centres.shape(centres[:size].T, self._covariances(quadratics, usual))
+        else:
+            own_centres = centres.T[people.treatments]
+            people.guide(by_regression(by_person(places), by_person(few.heights), own_centres, usual))
+            each = by_person(draws.centres[:, :size])
+            together = each @ (roots - middle[..., None]).swapaxes(1, 2) / each.shape[-1]
+            self._leans = together @ np.linalg.inv(covariance)
+            self._of_centres.shape(*moments(each - self._leans @ roots))
+        if not len(people.personal):
             return
-        # A jump that seldom lands is given up until the next tuning.
-        seldom, self._landed = len(self._landed) and np.mean(self._landed) < SELDOM, []
-        self._sketch = None if seldom else Sketch(draws.centres[:, : self.size], self.random)
+        own = by_person(draws.at_most(SKETCH_STEPS).own)
+        unknown = people.tune_redraws(own, usual)[:, : len(self._varying)].mean(axis=0)
+        self._carrying = len(self._varying) < size or unknown.max() > MOSTLY_UNKNOWN
+        self.normal = people.turn().mean() > NEARLY_NORMAL
+        if not self.normal:
+            people.sketch(own)
 
-    def run(self, sweeps: int, every: int, gain: float = 0) -> Draws:
-        """People's places are kept at one sweep in `every`."""
-        centres, deviations, places = [], [], []
+    def run(self, sweeps: int, every: int = 1, gain: float = 0) -> Draws:
+        """The state after one sweep in `every`. The moves tune themselves by the `gain`."""
+        people, states = self.people, []
         with np.errstate(invalid="ignore"):  # an impossible place beside another
             for sweep in range(sweeps):
                 stop_if_abandoned()
-                self._sweep(gain)
-                centres.append(self.centres.copy())
-                deviations.append(self.deviations.copy())
+                self._sweep(sweep, gain)
                 if sweep % every == every - 1:
-                    places.append(self.people.places)
-        return Draws(np.array(centres), np.array(deviations), np.array(places))
+                    own = people.places[people.personal]
+                    states.append(
+                        (people.centres.copy(), people.deviations.copy(), own, people.heights.copy())
+                    )
+        return Draws(*map(np.array, zip(*states, strict=True)))
 
-    def slopes(self, places: NDArray, coordinates: NDArray) -> NDArray:
-        """Of each person's log-likelihood, as (coordinate, person, chain)."""
-        nudges = SLOPE_STEP * np.eye(len(places), dtype=REAL)[coordinates, :, None, None]
-        height = self.people.likelihood
-        with np.errstate(invalid="ignore"):
-            rises = np.array([height(places + each) - height(places - each) for each in nudges])
-        return np.nan_to_num(rises / (2 * SLOPE_STEP), posinf=0, neginf=0).reshape(-1, *places.shape[1:])
+    def _sweep(self, number: int, gain: float) -> None:
+        """The moves that are of little use here are made only now and then."""
+        people, now_and_then = self.people, number % 4 == 0
+        self._move_people(partial(people.turn, gain))
+        if self._carrying or self.normal or now_and_then:
+            self._swing_centres(gain)
+        if not self.normal:
+            self._move_people(people.jump)
+        if not self.normal or now_and_then:
+            self._move_people(people.redraw)
+        if not self.normal:
+            self._move_people(people.jump)
+        if self._carrying or self.normal or now_and_then:
+            self._swing_deviations(gain)
 
-    def _sweep(self, gain: float) -> None:
-        self._walk(self._shift_roots, self._shift_strides, gain)
-        self._move_people(gain, self.people.walk, self.people.jump)
-        if self._bell:
-            self._swing(*self._bell, gain)
-        elif self._sketch:
-            self._jump(self._sketch)
-        if self._pulls is not None:
-            self._walk(self._drag_roots, self._drag_strides, gain, self._pulls)
-        if len(self._varying):
-            self._move_people(gain, self.people.redraw, self.people.jump)
-            self._stretch(gain)
-
-    def _move_people(self, gain: float, *moves: Callable[[NDArray, NDArray, float], None]) -> None:
-        for move in moves if len(self.people.personal) else ():
-            move(self._own_centres(), self.deviations, gain)
+    def _move_people(self, move: Callable[[], object]) -> None:
+        if len(self.people.personal):
+            move()
+            self._fill()
+            self._chi[:] = self.random.chisquare(self._members.shape[1] - 1, self._chi.shape)
             self._population_given_people()
 
-    def _own_centres(self) -> NDArray:
-        return self._spread_out(self.centres)
+    def _swing_centres(self, gain: float) -> None:
+        """Each treatment's centre moves, or stays, by itself."""
+        people, bell = self.people, self._of_centres
+        leaning = self._leans @ np.sqrt(people.deviations[self._varying])
+        steps, hastings = bell.swing(people.centres[: self.size].swapaxes(0, 1) - leaning)
+        centres, priors = self._shifted(steps)
+        accepted = self._accept(self._members @ people.carry(centres, people.deviations) + priors + hastings)
+        people.settle(accepted)
+        bell.adapt(accepted, gain)
 
-    def _spread_out(self, by_treatment: NDArray) -> NDArray:
-        return by_treatment if len(self._members) == 1 else by_treatment[..., self.treatments, :]
-
-    def _population_given_people(self) -> None:
-        """Each is proposed from its law under a flat prior, and accepted by the ratio of the real one."""
-        at, random, sizes = self._varying, self.random, self._members.sum(axis=1)[:, None]
-        places, centres, deviations = self.people.places[at], self.centres[at], self.deviations[at]
-        new = (
-            self._members @ places + deviations[:, None] * sizes**0.5 * random.standard_normal(centres.shape)
-        ) / sizes
-        self.centres[at] = np.where(accept(_logistic(new) - _logistic(centres), random), new, centres)
-        gaps = places - self._spread_out(self.centres[at])
-        new = np.sqrt(
-            np.einsum("cpl,cpl->cl", gaps, gaps) / random.chisquare(sizes.sum() - 1, deviations.shape)
-        )
-        self.deviations[at] = np.where(
-            accept(_half_normal(new) - _half_normal(deviations), random), new, deviations
-        )
-
-    def _walk(self, roots: NDArray, strides: NDArray, gain: float, pulls: NDArray | None = None) -> None:
-        noise = self.random.random((len(roots), roots.shape[2], CHAINS)) * 2 - 1
-        accepted = self._move_centres(roots @ noise * strides, 0, pulls)
-        if gain:
-            strides *= np.exp(gain * (accepted.mean(axis=-1) - ACCEPTING))[:, None, None]
-
-    def _jump(self, sketch: Sketch) -> None:
-        """To a centre drawn from the sketch of its posterior. This follows a bent ridge, if people are much alike."""
-        old, new = self.centres[: self.size].transpose(1, 0, 2), sketch.draw(CHAINS, self.random)
-        steps = np.zeros_like(self.centres).transpose(1, 0, 2)
-        steps[:, : self.size] = new - old
-        self._landed.append(
-            self._move_centres(steps, sketch.log_density(old) - sketch.log_density(new)).mean()
-        )
-
-    def _swing(self, middles: NDArray, roots: NDArray, inverses: NDArray, gain: float) -> None:
-        """Part of the way to a fresh draw from a normal law of people's mean place.
-
-        Where that law is nearly right, as for the weights of a logit, many coordinates cost no more than few.
-        """
-        old = inverses @ (self._mean_places(self.people.places) - middles)
-        turns = self._turns * self.random.uniform(0.5, 1, (len(old), 1, CHAINS))
-        new = np.cos(turns) * old + np.sin(turns) * self.random.standard_normal(old.shape)
-        steps = np.zeros_like(self.centres).transpose(1, 0, 2)
-        steps[:, : self.size] = roots @ (new - old)
-        accepted = self._move_centres(steps, (new**2 - old**2).sum(axis=1) / 2)
-        if gain:
-            self._turns *= np.exp(gain * (accepted.mean(axis=-1) - ACCEPTING))[:, None, None]
-            self._turns = np.minimum(self._turns, np.pi / 2)
-
-    def _mean_places(self, places: NDArray) -> NDArray:
-        """(treatment, coordinate, chain)."""
-        return (self._members @ places[: self.size]).transpose(1, 0, 2) / self._members.sum(axis=1)[
-            :, None, None
-        ]
-
-    def _move_centres(
-        self, steps: NDArray, hastings: NDArray | float, pulls: NDArray | None = None
-    ) -> NDArray:
-        """By `steps` (treatment, coordinate, chain), and people with them: all the way, or as their `pulls` say."""
-        people, steps = self.people, steps.astype(REAL).transpose(1, 0, 2)
-        centres, carried = self.centres + steps, self._spread_out(steps)
-        if pulls is not None:
-            carried = (pulls @ carried.transpose(1, 0, 2)).transpose(1, 0, 2)
-        heights = people.likelihood(places := people.places + carried)
-        gains = _gains(heights, people.heights)
-        if pulls is not None:
-            gains += people.prior(places, self._spread_out(centres), self.deviations)
-            gains -= people.prior(people.places, self._own_centres(), self.deviations)
-        prior = (_logistic(centres) - _logistic(self.centres)).sum(axis=0)
-        accepted = accept(self._members @ gains + prior + hastings, self.random)
-        people.take(self._spread_out(accepted), places, heights)
-        self.centres = np.where(accepted, centres, self.centres)
-        return accepted
-
-    def _stretch(self, gain: float) -> None:
-        """The standard deviations change, and each person's distance from the centre in proportion.
-
-        The centre leans so that those whose choices say most move least. A negative deviation mirrors people.
-        """
-        at, old, people = self._varying, self.deviations[self._varying], self.people
-        new = old + (self.random.random(old.shape) * 2 - 1) * self._stretch_units * self._stretch_stride
-        ratios, steps = np.zeros_like(self.deviations), np.zeros_like(self.centres)
-        ratios[at], steps[at] = new / old - 1, self._leans * (abs(new) - old)[:, None]
-        places = (
-            people.places + ratios[:, None] * (people.places - self._own_centres()) + self._spread_out(steps)
-        )
-        heights = people.likelihood(places)
-        prior = (_half_normal(new) - _half_normal(old)).sum(axis=0)
-        prior += (_logistic(self.centres + steps) - _logistic(self.centres)).sum(axis=(0, 1))
-        accepted = accept(_gains(heights, people.heights).sum(axis=0) + prior, self.random)
-        people.take(accepted, places, heights)
-        self.deviations[at] = np.where(accepted, abs(new), old)
-        self.centres = self.centres + steps * accepted
-        if gain:
-            self._stretch_stride *= np.exp(gain * (accepted.mean() - ACCEPTING))
-
-    def _measure_slopes(self) -> None:
-        """The population's steps are shaped by the information in people's slopes."""
-        at, places = self._varying, self.people.places
-        slopes = self.slopes(places, np.arange(self.size))
-        products = slopes.transpose(1, 0, 2) @ slopes.transpose(1, 2, 0) / CHAINS
-        self._shift_roots = self._roots(products, np.arange(self.size))
-        standard, weights = (places - self._own_centres())[at] / self.deviations[at, None], slopes[at] ** 2
-        leaning, weighing = (
-            (self._members @ each).mean(axis=-1, keepdims=True) for each in (weights * standard, weights)
-        )
-        self._leans = -leaning / (weighing + CENTRE_PRECISION)
-        information = (
-            (weights * (standard + self._spread_out(self._leans)) ** 2)
-            .sum(axis=1)
-            .mean(axis=-1, keepdims=True)
-        )
-        self._stretch_units = (
-            information + CENTRE_PRECISION * (self._leans**2).sum(axis=1) + USUAL_DEVIATION**-2
-        ) ** -0.5
-
-    def _measure_bell(self, draws: Draws) -> None:
-        units = np.sqrt((self._shift_roots[:, : self.size] ** 2).sum(axis=-1).min(axis=0)) / 2
-        found = curvatures(self.people.likelihood, self.people.places[..., 0], units, self._members)
-        values, axes = np.linalg.eigh(found)
-        roots = axes / np.sqrt(abs(values) + CENTRE_PRECISION)[:, None]
-        middles = np.mean([self._mean_places(places) for places in draws.places], axis=(0, -1))[..., None]
-        self._bell, self._shift_roots[:, : self.size] = (middles, roots, np.linalg.inv(roots)), roots
-
-    def _measure_pulls(self, deviations: NDArray) -> None:
-        """How far each person's posterior follows a move of her centre: its covariance over the population's."""
-        at, size, sketch = self._varying, len(self._varying), self.people.sketch
-        if not (size and sketch):
+    def _swing_deviations(self, gain: float) -> None:
+        if not len(self._varying):
             return
-        own = deviations[at]
-        shares, axes = np.linalg.eigh(sketch.covariances[:, :size, :size] / np.outer(own, own))
-        following = (axes * np.minimum(shares, 1)[:, None]) @ axes.transpose(0, 2, 1)
-        self._pulls = np.zeros((len(following), len(deviations), len(deviations)), REAL)
-        self._pulls[:, at[:, None], at] = following * own[:, None] / own
-        self._drag_roots = self._roots((np.eye(size) - following) / np.outer(own, own), at)
+        people, bell = self.people, self._of_roots
+        roots = np.sqrt(old := people.deviations[self._varying])
+        (steps,), hastings = bell.swing(roots[None])
+        centres, priors = self._shifted(self._leans @ steps)
+        deviations = people.deviations.copy()
+        deviations[self._varying] = new = (roots + steps) ** 2
+        # The logarithm is the Jacobian's. It is NaN for a negative root, which is thus refused.
+        own = log_prior_of_deviation(new) - log_prior_of_deviation(old) + np.log(1 + steps / roots)
+        gains = people.carry(centres, deviations)
+        accepted = self._accept(gains.sum(axis=0) + priors.sum(axis=0) + own.sum(axis=0) + hastings)
+        people.settle(accepted)
+        bell.adapt(accepted, gain)
 
-    def _roots(self, information: NDArray, coordinates: NDArray) -> NDArray:
-        """For each treatment, what turns noise into a step of those coordinates, from each person's information."""
-        total = np.tensordot(self._members, information, 1) + CENTRE_PRECISION * np.eye(len(coordinates))
-        roots = np.zeros((len(total), len(self.centres), len(coordinates)))
-        roots[:, coordinates] = np.linalg.cholesky(np.linalg.inv(total))
-        return roots
+    def _shifted(self, steps: NDArray) -> tuple[NDArray, NDArray]:
+        """The centres after `steps` (treatment, coordinate, chain), and the rise of each one's log prior."""
+        both = np.array([self.people.centres] * 2)
+        both[1, : self.size] += steps.swapaxes(0, 1)
+        old, new = log_prior_of_centre(both).sum(axis=1)
+        return both[1], new - old
 
+    def _accept(self, log_ratio: NDArray) -> NDArray:
+        return log_ratio > -self.random.standard_exponential(log_ratio.shape)
 
-def _gains(new: NDArray, old: NDArray) -> NDArray:
-    """Finite, so that one person's impossible place does not spoil the sums of other treatments."""
-    return np.minimum(np.fmax(new - old, -1e30), 1e20)
-
-
-def _logistic(x: NDArray) -> NDArray:
-    return -abs(x) - 2 * np.log1p(np.exp(-abs(x)))
-
-
-def _half_normal(x: NDArray) -> NDArray:
-    return -((x / USUAL_DEVIATION) ** 2) / 2
+    def _covariances(self, quadratics: Quadratics, deviations: NDArray) -> NDArray:
+        """Of each treatment's centre, if people's log-likelihoods were these and the deviations were known."""
+        bends, size = quadratics.bends, self.size
+        marginal = np.linalg.solve(np.eye(len(deviations)) + bends * deviations**2, bends)[:, :size, :size]
+        return np.linalg.inv(np.tensordot(self._members, marginal, 1) + CENTRE_PRECISION * np.eye(size))

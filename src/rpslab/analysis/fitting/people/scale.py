@@ -4,7 +4,7 @@ A *place* on it has one coordinate for each parameter, and one fewer than there 
 number, and 0 is in the middle of the parameter's range.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,10 @@ from numpy.typing import NDArray
 
 from rpslab.analysis.fitting.likelihood import box, consecutive, share_coordinates
 from rpslab.models.parameters import Parameter, Shares
+from rpslab.models.person_kernel import LANES
+from rpslab.runtime.lane_maths import operations
+from rpslab.runtime.lanes import Kernel, compiled_once
+from rpslab.runtime.tape import Step, Tape, evaluate
 
 #: A typical range is so many units wide.
 TYPICAL_WIDTH = 4
@@ -60,6 +64,12 @@ class Scale:
                 rows.append(np.exp(point[own.start]) if parameter.log else point[own.start])
         return np.array(rows)
 
+    def converter(self, places: NDArray, numbers: NDArray) -> Callable[[], None]:
+        """A compiled `numbers`, which fills the one float32 array (row, person, lane) from the other."""
+        tape = Tape()
+        wanted = tuple(each.at for each in self.numbers(tape.inputs("place", self.size)))
+        return _compiled(tuple(tape.steps), wanted)(people=places.shape[1], places=places, numbers=numbers)
+
     def place(self, values: Sequence[Any]) -> NDArray:
         """The place of a value of each parameter. A bound of a logit is infinitely far out."""
         lower, upper, logit, middle, unit = np.transpose(self._rows)
@@ -70,3 +80,14 @@ class Scale:
             ]
             flat = np.clip(np.hstack(point), lower, upper)
             return (np.where(logit, np.log(flat - lower) - np.log(upper - flat), flat) - middle) / unit
+
+
+@compiled_once
+def _compiled(steps: tuple[Step, ...], wanted: tuple[int, ...]) -> Callable[..., Callable[[], None]]:
+    kernel = Kernel(LANES, np.float32, {"people": int, "places": np.float32, "numbers": np.float32})
+    people, places = kernel.integer("people"), kernel.rows("places")
+    with kernel.loop(people) as person:
+        found = evaluate(steps, wanted, lambda _, k: places[people * k + person], operations(kernel))
+        for k, number in enumerate(found):
+            kernel.rows("numbers")[people * k + person] = number
+    return kernel.compile_to_bind()

@@ -3,73 +3,83 @@
 A learner's posterior is often bent, or has several peaks, such as a brief strong memory and a long weak one.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-PARTS, FREEDOM, EM_STEPS, MOST_DRAWS = 4, 8, 6, 384
+from rpslab.analysis.fitting.people.quadratics import moments
+from rpslab.stats.small_systems import inverse_root
+
+PARTS, FREEDOM, EM_STEPS = 6, 4, 4
 #: No part's weight is much under this, so that a peak that was seldom seen is still tried.
-LEAST_WEIGHT = 0.04
+LEAST_WEIGHT = 0.03
 
 
-class Sketch:
-    """Fitted to `draws` (step, coordinate, person, chain) by expectation-maximisation. It serves a centre as well."""
+def sketched(draws: NDArray, random: np.random.Generator) -> dict[str, NDArray]:
+    """The kernels' arrays for float32 `draws` (person, coordinate, draw).
 
-    def __init__(self, draws: NDArray, random: np.random.Generator) -> None:
-        draws = draws.transpose(2, 1, 0, 3).reshape(*draws.shape[2:0:-1], -1)
-        gaps, diagonal = draws - draws.mean(axis=-1, keepdims=True, dtype=float), np.eye(draws.shape[1])
-        # Few draws overstate correlations, and a chain that has not moved must still get a step.
-        covariances = (
-            gaps @ gaps.transpose(0, 2, 1) / draws.shape[-1] * (0.99 + 0.01 * diagonal) + 1e-10 * diagonal
-        )
-        #: (person, coordinate, coordinate).
-        self.covariances = covariances
-        draws = draws[..., random.permutation(draws.shape[-1])[:MOST_DRAWS]]
-        self._size = draws.shape[1]
-        belonging = _clusters(
-            (np.linalg.inv(np.linalg.cholesky(covariances)) @ draws).astype(draws.dtype), random
-        )
-        for step in range(EM_STEPS):
-            if step:
-                belonging = special.softmax(self._by_part(draws), axis=1)
-            counts = belonging.sum(axis=-1)[..., None, None] + 1e-6
-            self._means = (belonging @ draws.transpose(0, 2, 1))[..., None] / counts
-            gaps = draws[:, None] - self._means
-            scatter = (gaps * belonging[:, :, None]) @ gaps.swapaxes(-1, -2)
-            roots = np.linalg.cholesky((scatter + covariances[:, None] / 2) / (counts + 1))
-            weights = counts[..., 0, 0] / draws.shape[-1] + LEAST_WEIGHT
-            weights /= weights.sum(axis=1, keepdims=True)
-            self._edges = weights.cumsum(axis=1)[:, :-1]
-            self._roots, self._inverses = roots.astype(draws.dtype), np.linalg.inv(roots).astype(draws.dtype)
-            levels = np.log(weights) - np.log(np.einsum("pkcc->pkc", roots)).sum(axis=-1)
-            levels += special.gammaln((FREEDOM + self._size) / 2) - special.gammaln(FREEDOM / 2)
-            self._levels = (levels - self._size / 2 * np.log(FREEDOM * np.pi)).astype(draws.dtype)[..., None]
+    A part's density at its mean is its `heights_of_parts` times exp(`top`). Its weight lies between two `edges`.
+    """
+    size, (middles, covariances) = draws.shape[1], moments(draws)
+    whitened = inverse_root(covariances).astype(np.float32) @ (draws - middles[..., None].astype(np.float32))
+    weights, means, scatters = _mixture(whitened, random)
+    shapes = np.linalg.cholesky(covariances)[:, None]
+    roots = shapes @ np.linalg.cholesky(scatters)
+    levels = np.log(weights) - _log_determinants(roots) - size / 2 * np.log(FREEDOM * np.pi)
+    levels += math.lgamma((FREEDOM + size) / 2) - math.lgamma(FREEDOM / 2)
+    arrays = {
+        "edges": weights.cumsum(axis=1)[:, :-1],
+        "means": middles[:, None] + (shapes @ means)[..., 0],
+        "roots": roots,
+        "inverses": inverse_root(scatters) @ inverse_root(covariances)[:, None],
+        "top": levels.max(axis=1),
+        "heights_of_parts": np.exp(levels - levels.max(axis=1, keepdims=True)),
+    }
+    return {name: each.astype(np.float32, order="C") for name, each in arrays.items()}
 
-    def draw(self, count: int, random: np.random.Generator) -> NDArray:
-        """(person, coordinate, count). A person's draws all come from one part, picked at random."""
-        people, real = np.arange(len(self._edges)), self._roots.dtype
-        part = (self._edges < random.random((len(people), 1))).sum(axis=1)
-        noise = random.standard_normal((len(people), self._size, count), real)
-        noise *= np.sqrt(FREEDOM / 2 / random.standard_gamma(FREEDOM / 2, (len(people), 1, count), real))
-        return self._means[people, part] + self._roots[people, part] @ noise
 
-    def log_density(self, places: NDArray) -> NDArray:
-        """(person, draw), at places (person, coordinate, draw)."""
-        best = (parts := self._by_part(places)).max(axis=1)
-        return best + np.log(np.exp(parts - best[:, None]).sum(axis=1))
+def _mixture(draws: NDArray, random: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
+    """Each part's weight, mean and covariance, by expectation-maximisation.
 
-    def _by_part(self, places: NDArray) -> NDArray:
-        standard = self._inverses @ (places[:, None] - self._means)
-        squares = np.einsum("pkcd,pkcd->pkd", standard, standard)
-        return self._levels - (FREEDOM + self._size) / 2 * np.log(1 + squares / FREEDOM)
+    With the products of the draws' coordinates at hand, each step is two products of matrices.
+    """
+    people, size, count = draws.shape
+    j, k = np.tril_indices(size + 1)
+    points = np.concatenate([np.ones_like(draws[:, :1]), draws], axis=1)
+    products, sums = points[:, j] * points[:, k], np.empty((people, PARTS, size + 1, size + 1))
+
+    def parts(belonging: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+        sums[..., j, k] = sums[..., k, j] = belonging @ products.swapaxes(1, 2)
+        counts = sums[..., :1, :1] + 1e-6
+        means, weights = sums[..., 1:, :1] / counts, counts[..., 0, 0] / count + LEAST_WEIGHT
+        scatters = (sums[..., 1:, 1:] - means * sums[..., :1, 1:] + np.eye(size) / 2) / (counts + 1)
+        return weights / weights.sum(axis=1, keepdims=True), means, scatters
+
+    weights, means, scatters = parts(_clusters(draws, random))
+    for _ in range(EM_STEPS):
+        inverses = inverse_root(scatters)
+        standardising = np.concatenate([-inverses @ means, inverses], axis=-1)
+        forms = (standardising.swapaxes(2, 3) @ standardising)[..., j, k] * (2 - (j == k)) / FREEDOM
+        logs = np.log(1 + abs(forms.astype(np.float32) @ products)) * (-(FREEDOM + size) / 2)
+        logs += (np.log(weights) + _log_determinants(inverses))[..., None].astype(np.float32)
+        weights, means, scatters = parts(special.softmax(logs, axis=1))
+    return weights, means, scatters
+
+
+def _log_determinants(roots: NDArray) -> NDArray:
+    return np.log(np.einsum("...cc->...c", roots)).sum(axis=-1)
 
 
 def _clusters(draws: NDArray, random: np.random.Generator) -> NDArray:
     """(person, part, draw): 1 for the nearest of some draws, each picked the likelier the further from the others."""
-    people, distances = np.arange(len(draws)), []
-    chances = np.ones(draws.shape[::2])
-    for _ in range(PARTS):
-        picked = (chances / random.standard_exponential(chances.shape)).argmax(axis=1)
-        distances.append(((draws - draws[people, :, picked][..., None]) ** 2).sum(axis=1))
-        chances = np.min(distances, axis=0)
-    return (np.argmin(distances, axis=0)[:, None] == np.arange(PARTS)[:, None]).astype(draws.dtype)
+    people, distances = np.arange(len(draws)), np.empty((len(draws), PARTS, draws.shape[-1]), draws.dtype)
+    nearest = np.ones_like(distances[:, 0])
+    for part in range(PARTS):
+        edges = nearest.cumsum(axis=1)
+        picked = (edges[:, :-1] < random.random((len(draws), 1), draws.dtype) * edges[:, -1:]).sum(axis=1)
+        gaps = draws - draws[people, :, picked][..., None]
+        distances[:, part] = np.einsum("pcd,pcd->pd", gaps, gaps)
+        nearest = distances[:, : part + 1].min(axis=1)
+    return (distances == nearest[:, None]).astype(draws.dtype)

@@ -11,15 +11,17 @@ from rpslab.analysis.fitting.of_model import Candidate
 from rpslab.analysis.fitting.people import intervals
 from rpslab.analysis.fitting.people.held_out import integrate
 from rpslab.analysis.fitting.people.likelihood import PersonalLikelihood
-from rpslab.analysis.fitting.people.posterior import Posterior, sample
+from rpslab.analysis.fitting.people.posterior import sample
 from rpslab.analysis.fitting.people.sampler import Sampler
+from rpslab.analysis.fitting.people.tables import tabulated
 from rpslab.analysis.fitting.people.varying import by_default, named
 from rpslab.study import Study
 from rpslab.treatments import treatment_name
 
 FEWEST_PEOPLE = 2
 #: A fold needs only the population's centre and spread, roughly, so its chains are short.
-FOLD_WARM_UP, FOLD_SWEEPS = 64, 32
+#: They need `FURTHER` warming up if people's posteriors are far from normal.
+FOLD_WARM_UP, FURTHER, FOLD_SWEEPS = (6, 10, 14), (20,), 24
 #: Chains start no further out than this, where a logit is flat. A pooled estimate of what differs between people
 #: can be far from any of them, and is trusted less.
 FURTHEST_START, FURTHEST_CENTRE = 3.0, 1.0
@@ -69,13 +71,22 @@ class Task:
             if job.vary
             else by_default(likelihood, self.people, pooled)
         )
+        self.picked = not job.vary and bool((~self.varying & ~likelihood.type_shares).any())
         self.start = np.where(self.varying, pooled.clip(-FURTHEST_CENTRE, FURTHEST_CENTRE), pooled)
 
     def everyone(self) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
         """The people, the population, and facts about the chains."""
         posterior = sample(self.likelihood, self.people, self.together, self.start, self.varying, self.random)
-        people, population, facts = _tables(self.study, self.likelihood, posterior, self.varying)
-        return self._trusted(people), self._trusted(population), facts
+        people, population, facts = tabulated(self.study, self.likelihood, posterior)
+        if self.picked:
+            # What is picked for differing seems to differ too much, and what is not picked may differ too.
+            population.loc[population["quantity"] != "mean", ["lower", "upper"]] = np.nan
+        sizes = {
+            "people": self.study.headcount,
+            "sessions": self.study.clusters.max() + 1,
+            "treatments": len(treatments_of(self.study)[1]),
+        }
+        return self._trusted(people), self._trusted(population), sizes | facts | {"picked": self.picked}
 
     def differences(self) -> pd.DataFrame:
         """Each treatment has a centre of its own, and a person has a place in each treatment that she played."""
@@ -91,7 +102,9 @@ class Task:
             likelihood.of(self.people), self.start, self.varying, likelihood.draws, self.together, self.random
         )
         sampler.warm_up(FOLD_WARM_UP)
-        centres, deviations, _ = sampler.run(FOLD_SWEEPS, every=FOLD_SWEEPS)
+        if not sampler.normal:
+            sampler.warm_up(FURTHER)
+        centres, deviations, *_ = sampler.run(FOLD_SWEEPS, gain=0.3)
         variances = (deviations**2).mean(axis=(0, 2)) + centres.var(axis=(0, 2, 3)) * deviations.any(
             axis=(0, 2)
         )
@@ -117,45 +130,3 @@ def _renumbered(people: NDArray, kept: NDArray) -> NDArray:
     numbers = np.full(len(people), -1)
     numbers[kept] = np.unique(people[kept], return_inverse=True)[1]
     return numbers
-
-
-def _tables(
-    study: Study, likelihood: PersonalLikelihood, posterior: Posterior, varying: NDArray
-) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
-    count, places = study.headcount, posterior.draws.places
-    units = intervals.Units(study.person_sessions, np.zeros(count, int), np.arange(count))
-    population = intervals.population_table(posterior, likelihood.reported, units)
-    personal = (likelihood.dependence & varying).any(axis=1)
-    found, edges = {}, intervals.edges_of(posterior, likelihood.reported)
-    if (chances := likelihood.type_chances(study.people, places[::4])) is not None:
-        # The shares come first among a mixture's numbers.
-        found = {k: (own, *np.full((3, count), np.nan)) for k, own in enumerate(chances)}
-    draws = np.array([likelihood.scale.numbers(each)[personal] for each in places])
-    for k, own in zip(np.flatnonzero(personal).tolist(), draws.transpose(1, 2, 3, 0), strict=True):
-        number = likelihood.reported[k]
-        found[k] = intervals.own_intervals(
-            own, number, population[population["parameter"] == number.name], edges
-        )
-    estimate, lower, upper, effective = np.transpose(list(found.values()), (1, 2, 0)).reshape(4, -1)
-    seats = np.unique(study.people, return_index=True)[1]
-    whose = pd.DataFrame(
-        {"session": study.labels["session"].to_numpy()[study.seats[0][seats]], "player": study.player_numbers}
-    )
-    people = whose.merge(
-        pd.DataFrame({"parameter": [likelihood.reported[k].name for k in found]}), how="cross"
-    )
-    people = people.assign(estimate=estimate, lower=lower, upper=upper)
-    order = np.lexsort([people["player"], pd.factorize(people["session"])[0]])
-    facts = {
-        "people": count,
-        "sessions": study.clusters.max() + 1,
-        "treatments": len(treatments_of(study)[1]),
-        "varying": "; ".join(dict.fromkeys(np.array(likelihood.owners)[personal])),
-        "approximate": likelihood.approximate,
-        "converged": bool(population["converged"].all()),
-        "effective_draws": population["effective_draws"].min(),
-        "r_hat": population["r_hat"].max(),
-        "own_effective_draws": pd.Series(effective).median(),
-        "own_widened": int((effective < intervals.LEAST_OWN_DRAWS).sum()),
-    }
-    return people.iloc[order], population, facts

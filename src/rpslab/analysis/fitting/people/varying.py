@@ -5,14 +5,13 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
-from rpslab.analysis.fitting.people.curvature import bends
 from rpslab.analysis.fitting.people.likelihood import PersonalLikelihood
+from rpslab.analysis.fitting.people.quadratics import STEP, differences
 from rpslab.errors import InputError
 from rpslab.words import series
 
 #: At most so many coordinates vary. Of a model that has more, `PICKED` do unless some are named.
 MOST_VARYING, PICKED = 12, 4
-STEP = 0.05
 
 
 def named(likelihood: PersonalLikelihood, names: Collection[str], model: str) -> NDArray:
@@ -33,7 +32,7 @@ def by_default(likelihood: PersonalLikelihood, people: NDArray, place: NDArray) 
     if free.sum() <= MOST_VARYING:
         return free
     places = np.pad(place, (0, likelihood.draws))[:, None].repeat(people.max() + 1, axis=1)
-    first, second = bends(likelihood.of(people), places, STEP * np.eye(size))
+    first, second = differences(likelihood.of(people), places, STEP * np.eye(size))
     # The score test of a variance of 0.
     evidence = (first**2 - second).sum(axis=1) / np.sqrt(2 * (second**2).sum(axis=1) + STEP**4)
     return np.isin(np.arange(size), np.argsort(np.where(free, -evidence, np.inf), kind="stable")[:PICKED])

@@ -8,6 +8,7 @@ import pandas as pd
 from rpslab.analysis.fitting.people.fit import MOST_TREATMENTS
 from rpslab.analysis.fitting.people.intervals import LEAST_SESSIONS
 from rpslab.analysis.fitting.people.results import PerPerson
+from rpslab.analysis.fitting.people.varying import PICKED
 from rpslab.stats.means import LEVEL
 from rpslab.words import counted, p_value, series
 
@@ -35,21 +36,26 @@ def prediction(score: Any) -> str:
     """For a row of `PerPerson.scores`."""
     if pd.isna(score.added):
         return "There are too few sessions or people to hold some out, so there is no held-out score."
-    interval = (
-        ""
-        if pd.isna(score.added_lower)
-        else f" (95% interval {100 * score.added_lower:z.1f} to {100 * score.added_upper:z.1f})"
+    if pd.isna(score.added_lower):
+        opening, interval = "With so few sessions we cannot say whether knowing the person helps.", ""
+    else:
+        opening = "Knowing the person " + (
+            "helps to predict her." if score.added_lower > 0 else "does not clearly help."
+        )
+        interval = f" (95% interval {_per_100(score.added_lower)} to {_per_100(score.added_upper)})"
+    gains = (
+        f" Its gain over Nash play goes from {_per_100(score.pooled_gain)} with one set of parameters for all to "
+        f"{_per_100(score.gain)}."
     )
-    said = (
-        f"On people who were held out, learning each one's parameters from her earlier choices changes the "
-        f"log-likelihood by {100 * score.added:+z.1f} per 100 choices{interval}."
-    )
-    if pd.isna(score.gain):
-        return said
     return (
-        f"{said} The gain over Nash play is then {100 * score.gain:z.1f}, against {100 * score.pooled_gain:z.1f} "
-        "with one set of parameters for all."
+        f"{opening} Giving each of the {counted(score.people, 'player')} her own parameters adds "
+        f"{_per_100(score.added)} per 100 choices to the held-out score of {score.model}{interval}."
+        f"{gains * pd.notna(score.gain)}"
     )
+
+
+def _per_100(gain: float) -> str:
+    return f"{100 * gain:z.1f}"
 
 
 def variation(population: pd.DataFrame) -> str:
@@ -83,6 +89,12 @@ def reliability(score: Any) -> str:
         said.append(
             f"They were slow for {score.own_widened:,} of the estimates for single people, and "
             "there the interval is widened to take in the population's."
+        )
+    if score.picked:
+        said.append(
+            f"Of the model's many parameters, {PICKED} were picked from these data to differ between people. That "
+            "overstates their spreads, so spreads and medians get no interval. To get them, name the parameters "
+            "beforehand with --vary."
         )
     if score.sessions < LEAST_SESSIONS:
         said.append(

@@ -21,7 +21,7 @@ from rpslab.models.catalogue import ModelName
 from rpslab.models.play_kernel import LANES, WORD, play
 from rpslab.models.recording import record
 from rpslab.models.rules import wright_fisher
-from rpslab.models.setting import Setting
+from rpslab.models.setting import Rule, Setting
 from rpslab.models.stationary import MOST_PLAYERS, MOST_PLAYERS_UNFOLDED
 from rpslab.runtime.parallel import run_tasks
 from rpslab.states import all_states
@@ -124,7 +124,7 @@ def simulate_rosters(
 
 
 def simulate_against(
-    model: ModelName, game: Game, script: NDArray[np.int8], runs: int, seed: Seed = 0
+    model: ModelName | Rule, game: Game, script: NDArray[np.int8], runs: int, seed: Seed = 0
 ) -> NDArray[np.int8]:
     """Choices (run, round, player) against computers whose actions are fixed beforehand, as (round, player)."""
     setting = Setting(model, game, script.shape[1], len(script), matching="computer")

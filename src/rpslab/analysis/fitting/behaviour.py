@@ -17,7 +17,7 @@ from rpslab.game import MISSING, MOVES, OUTCOMES, Game, steps_ahead
 from rpslab.models.circulation import require_orbit
 from rpslab.models.model import Model
 from rpslab.models.play_kernel import LANES
-from rpslab.models.setting import Setting
+from rpslab.models.setting import Rule, Setting
 from rpslab.states import count_choices, l1_distance, turning_angle
 from rpslab.study import Study
 
@@ -105,11 +105,16 @@ def playable(comparison: Comparison) -> list[str]:
     matching = {"pairs": "random-pairs"}.get(study.design, study.design)
     for each in comparison.fits:
         with suppress(InputError):
-            Setting(comparison.fitted(each.name), study.by_game()[0][0], matching=matching)
+            Setting(_rule(comparison.fitted(each.name), study), study.by_game()[0][0], matching=matching)
             names.append(each.name)
     if not names:
         raise Unsupported("None of these models is a rule of play that can be simulated.")
     return names
+
+
+def _rule(model: Model, study: Study) -> Rule:
+    opponents = 1 if study.has_opponents else max(1, int(study.sizes.max()) - 1)
+    return Rule.of(model, study.by_game()[0][0], opponents, {})
 
 
 def _leading(cells: NDArray | None) -> NDArray | None:
@@ -117,9 +122,11 @@ def _leading(cells: NDArray | None) -> NDArray | None:
 
 
 def _simulated(model: Model, bot: Model | None, study: Study, batches: int, seed: tuple[int, ...]) -> Sums:
+    # A rule is recorded once, where a model would be recorded afresh for each batch.
+    rule, computer = _rule(model, study), bot and _rule(bot, study)
     step, parts = max(1, CELLS_AT_ONCE // study.choices.size), []
     for batch in range(batches):
-        choices, opponents = replicas(model, study, LANES, (*seed, batch), bot)
+        choices, opponents = replicas(rule, study, LANES, (*seed, batch), computer)
         for some in (slice(first, first + step) for first in range(0, LANES, step)):
             parts.append(_sums(study, choices[some], None if opponents is None else opponents[some]))
     return {key: np.concatenate([part[key] for part in parts], axis=1) for key in parts[0]}

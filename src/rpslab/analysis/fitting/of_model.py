@@ -70,7 +70,8 @@ def likelihood_of(
     A random start is integrated out over so many `draws`, or a quarter of them if the integral is smooth,
     with so much `care`.    `as_a_type` in a mixture, the model may give a player's choices no chance at all.
     """
-    model, draws = find_model(model), int(checked_number("draws", draws, LEAST_DRAWS, MOST_DRAWS, whole=True))
+    model = model if isinstance(model, Model) else find_model(model)
+    draws = int(checked_number("draws", draws, LEAST_DRAWS, MOST_DRAWS, whole=True))
     if isinstance(model, Mixture):
         distinct = {type(each): each for each in model.types.values()}
         if set(distinct) != {ConditionalResponse}:

@@ -50,6 +50,7 @@ def fit(
     """Fit models of play, and rank them on held-out sessions."""
     from rpslab.analysis.fitting import behaviour as replay
     from rpslab.analysis.fitting import behaviour_words, summary
+    from rpslab.analysis.fitting.comparison import compare_treatments
     from rpslab.analysis.fitting.comparison import fit as fit_models
     from rpslab.analysis.fitting.people.wording import described
     from rpslab.models.catalogue import find_model
@@ -69,9 +70,7 @@ def fit(
     pooled = fit_models(
         sessions, chosen, folds=folds, per_person=per_person, vary=vary, workers=workers, progress="Fitting"
     )
-    treatments = summary.compare_treatments(
-        sessions, chosen, folds=folds, workers=workers, progress="Treatments"
-    )
+    treatments = compare_treatments(sessions, chosen, folds=folds, workers=workers, progress="Treatments")
     tables = summary.tables(pooled, treatments) | (pooled.per_person.tables() if pooled.per_person else {})
     files = {f"tables/{name}.csv": as_csv(table, sessions.basis) for name, table in tables.items()}
     if behaviour:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from rpslab.analysis.fitting import behaviour_words, summary
 from rpslab.analysis.fitting.behaviour import behaviour, playable
-from rpslab.analysis.fitting.comparison import MOST_CHOICES, Comparison, fit
+from rpslab.analysis.fitting.comparison import MOST_CHOICES, compare_treatments, fit
 from rpslab.analysis.fitting.following import habits_followed
+from rpslab.analysis.fitting.ranking import Comparison
 from rpslab.errors import Unsupported
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit
 from rpslab.report.text import fill
@@ -16,6 +17,8 @@ from rpslab.stats.means import LEVEL, holm
 from rpslab.study import Study
 from rpslab.words import series
 
+#: A report should take minutes at most. `rpslab fit` goes further.
+MOST_CHOICES_IN_A_REPORT = 1_000_000
 HABITS = {
     "item": "action",
     "move": "move",
@@ -30,9 +33,9 @@ TALLIES = {"lasting": "Her usual", "recent": "Her recent", "paid": "Her lately b
 
 
 def fit_for_a_report(study: Study) -> Comparison:
-    if (choices := study.totals.sum()) > summary.MOST_CHOICES_IN_A_REPORT:
+    if (choices := study.totals.sum()) > MOST_CHOICES_IN_A_REPORT:
         raise Unsupported(
-            f"This study has {choices:,} choices, and a report fits at most {summary.MOST_CHOICES_IN_A_REPORT:,}. "
+            f"This study has {choices:,} choices, and a report fits at most {MOST_CHOICES_IN_A_REPORT:,}. "
             f"rpslab fit takes up to {MOST_CHOICES:,}."
         )
     return fit(study, progress="Fitting")
@@ -53,13 +56,13 @@ def fit_ranking(comparison: Comparison) -> Parts:
         yield Picture(ranking_figure(ranking), study.basis, caption, numbers=numbers)
     simulated = "These sessions are simulated." * (study.basis != "real")
     yield Text(simulated, summary.verdict(comparison), finding="result")
-    yield Text(summary.completeness_note(comparison), *summary.remarks(comparison))
+    yield Text(summary.completeness_note(comparison, explained=False), *summary.remarks(comparison))
 
 
 @exhibit
 def fit_tables(comparison: Comparison) -> Parts:
     """The files of `rpslab fit`, with each treatment fitted on its own too."""
-    basis, treatments = comparison.study.basis, summary.compare_treatments(comparison.study)
+    basis, treatments = comparison.study.basis, compare_treatments(comparison.study, progress="Treatments")
     tables, best = summary.tables(comparison, treatments), comparison.fits[0].name
     parameters = tables["fit_parameters"]
     errors = " SE is the standard error of the distance behind the best." * (comparison.sessions > 2)
@@ -159,7 +162,7 @@ def fit_behaviour(comparison: Comparison, rivals: Sequence[str] = ()) -> Parts:
     table = behaviour(comparison, [best, *(name for name in others if name in rivals)])
     who, measures = behaviour_words.who_played(study), behaviour_words.overall(table)["measure"].unique()
     if "stay" not in measures:
-        raise Unsupported("Nobody chose in two rounds running, so there are no responses to compare.")
+        raise Unsupported("Nobody chose in two periods running, so there are no responses to compare.")
     responses = {
         name: behaviour_words.label(name) for name in measures if "_after_" in name or name == "stay_spread"
     }

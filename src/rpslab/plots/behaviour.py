@@ -16,8 +16,8 @@ MOST_TREATMENTS = 8
 AXES = {
     "stay": ("Stay, %", 100),
     "distance": ("L1 distance", 1),
-    "cycling": ("Turns per 100 rounds", 100),
-    "win": ("Rounds won, %", 100),
+    "cycling": ("Turns per 100 periods", 100),
+    "win": ("Periods won, %", 100),
 }
 VALUES = ["people", "simulated", "lower", "upper"]
 

@@ -71,13 +71,13 @@ def test_a_model_of_ones_own_joins_the_ranking(ragged):
 
 
 def with_noise(monkeypatch, noise):
-    """Makes twice 32 draws move each score by `noise`. Returns the list of the fits that are then run."""
+    """Makes twice 32 draws move each session's score by `noise`. Returns the list of the fits that are then run."""
     seen = []
 
     def unsteady(task):
-        found, finer = comparison._fit_one(task)
+        found, changes = comparison._fit_one(task)
         seen.append((found.name, task.draws))
-        return found, finer and finer + noise * (task.draws == 32)
+        return found, None if changes is None else changes + noise * (task.draws == 32)
 
     monkeypatch.setattr(comparison, "run_tasks", lambda function, tasks, **_: list(map(unsteady, tasks)))
     return seen
@@ -88,23 +88,29 @@ def test_draws_are_doubled_if_the_first_place_hangs_on_them(ragged, monkeypatch)
     found = fit(ragged(periods=60), ["nash+repeat", "rlf2-exp"], draws=32)
     assert sorted(seen) == [("nash+repeat", 32), ("rlf2-exp", 32), ("rlf2-exp", 64)]
     assert not found.unsure
-    assert abs(found.draw_changes["rlf2-exp"]) < 10
+    assert abs(found.draw_changes["rlf2-exp"].sum()) < 10
 
 
 def test_an_order_further_down_that_is_within_the_noise_is_only_called_unsure(monkeypatch):
-    study, seen = simulate("repeat", runs=5, rounds=40, tremble=0.1), with_noise(monkeypatch, 2)
+    study, seen = simulate("repeat", runs=5, rounds=40, tremble=0.1), with_noise(monkeypatch, 20)
     found = fit(study, ["nash+repeat", "nash", "rlf1-exp", "rlf1-stm"], draws=32)
     assert {draws for _, draws in seen} == {32}
-    noisy = replace(found, draw_changes={"rlf1-exp": abs(found.fits[1].score - found.fits[2].score) + 0.1})
-    assert {"rlf1-exp", "rlf1-stm"} <= set(noisy.unsure) <= {"rlf1-exp", "rlf1-stm", "nash"}
-    assert any("is not sure" in remark for remark in summary.remarks(noisy))
+    assert set(found.unsure) == {"rlf1-exp", "rlf1-stm"}
+    assert any("is within the error" in remark for remark in summary.remarks(found))
 
 
 def test_a_gap_that_the_noise_could_close_is_not_clear(ragged):
     found = fit(ragged(sessions=6, periods=60), ["mixed", "nash+repeat"])
     least = found.ranking()["behind_lower"][1]
-    assert replace(found, draw_changes={"mixed": 0.9 * least}).contenders() == ["nash+repeat"]
-    assert replace(found, draw_changes={"mixed": -1.1 * least}).contenders() == ["nash+repeat", "mixed"]
+
+    def is_clear(*changes):
+        return replace(found, draw_changes={"mixed": least * np.array(changes)}).contenders() == [
+            "nash+repeat"
+        ]
+
+    assert is_clear(*[0.15] * 6)
+    assert not is_clear(*[-0.18] * 6)
+    assert not is_clear(*[0.3, -0.3] * 3)
 
 
 def test_results_are_cached_and_do_not_depend_on_workers(ragged, tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from rpslab.analysis.fitting import climb
 from rpslab.analysis.fitting.estimate import cross_validate, held_out_groups, maximise
 from rpslab.analysis.fitting.likelihood import Likelihood
 from rpslab.analysis.fitting.of_model import likelihood_of
-from rpslab.analysis.fitting.surface import Scale
+from rpslab.analysis.fitting.scale import Scale
 from rpslab.analysis.fitting.synthetic import study_of
 from rpslab.models.parameters import Parameter, Shares
 

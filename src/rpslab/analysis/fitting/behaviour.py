@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rpslab.analysis.fitting.comparison import Comparison
 from rpslab.analysis.fitting.computers import computers, treatment_of_each
+from rpslab.analysis.fitting.ranking import Comparison
 from rpslab.analysis.fitting.replicas import replicas
 from rpslab.errors import InputError, Unsupported
 from rpslab.game import MISSING, MOVES, OUTCOMES, Game, steps_ahead
@@ -168,13 +168,12 @@ def _sums(study: Study, choices: NDArray, opponents: NDArray | None) -> Sums:
     stretches = STRETCHES * (played.cumsum(axis=1) - 1) // np.maximum(played.sum(axis=1, keepdims=True), 1)
     sums: Sums = {}
     for name, total, count in _by_period(study, choices, opponents):
-        both = np.array(np.broadcast_arrays(total, count), float)
-        sums[name, 0] = both.sum(axis=-1)
+        both = np.broadcast_arrays(total, count)
+        sums[name, 0] = np.array([each.sum(axis=-1) for each in both], float)
         if name in ("distance", "stay"):
-            own = stretches[:, played.shape[1] - both.shape[-1] :]
-            sums |= {
-                (name, k + 1): np.einsum("...gt,gt->...g", both, 1.0 * (own == k)) for k in range(STRETCHES)
-            }
+            own = stretches[:, played.shape[1] - both[0].shape[-1] :, None] == np.arange(STRETCHES)
+            parts = np.array(both, float).swapaxes(1, 2) @ own.astype(float)
+            sums |= {(name, k + 1): parts[..., k].mT for k in range(STRETCHES)}
     steps = (choices[..., 1:, :] >= 0) & (choices[..., :-1, :] >= 0)
     counts = steps.sum(axis=-2)
     shares = (steps & (choices[..., 1:, :] == choices[..., :-1, :])).sum(axis=-2) / np.maximum(counts, 1)

@@ -11,8 +11,8 @@ from rpslab.words import counted, series
 SPECIAL = {
     "distance": ("L1 distance", "{:.2f}"),
     "distance_change": ("change of distance between halves", "{:+z.2f}"),
-    "cycling": ("turns a round", "{:z.3f}"),
-    "win": ("rounds won", "{:.1%}"),
+    "cycling": ("turns a period", "{:z.3f}"),
+    "win": ("periods won", "{:.1%}"),
     "stay_spread": ("SD of staying across players", "{:.1%}"),
     "stay_change": ("change of staying between halves", "{:+z.1%}"),
 }
@@ -23,7 +23,7 @@ def label(measure: str) -> str:
     if measure in SPECIAL:
         return SPECIAL[measure][0]
     move, _, result = measure.partition("_after_")
-    after = f"a round {result.replace('_', ' ')}" if "average" in result else f"a {result}"
+    after = f"a period {result.replace('_', ' ')}" if "average" in result else f"a {result}"
     return f"{move} after {after}" if result else move
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
+from numpy.typing import NDArray
 
 from rpslab.analysis.fitting.estimate import FOLDS, ModelFit, cross_validate, fit_with_folds, held_out_groups
 from rpslab.analysis.fitting.likelihood import Likelihood, consecutive
@@ -21,8 +22,10 @@ from rpslab.models.model import Model
 from rpslab.runtime.parallel import run_tasks
 from rpslab.study import Study
 
-MOST_CHOICES = 20_000_000
+MOST_CHOICES, MOST_TREATMENTS = 20_000_000, 24
 MOST_DOUBLINGS = 2
+#: A fit and, if it took draws, how far twice as many move each session's score; or why there is no fit.
+_Result = tuple[ModelFit, NDArray | None] | str
 
 
 class _Folded:
@@ -112,21 +115,22 @@ def fit(
     return replace(pooled, per_person=people)
 
 
-def fit_each(
-    studies: Sequence[Study],
-    models: Sequence[ModelName] | None,
-    folds: int,
-    draws: int,
-    workers: int | None,
-    progress: str | None,
+def compare_treatments(
+    study: Study,
+    models: Sequence[ModelName] | None = None,
+    *,
+    folds: int = FOLDS,
+    workers: int | None = None,
+    progress: str | None = None,
 ) -> list[Comparison]:
-    """As `fit`, for each of the studies that some model can be fitted to. They share the cores."""
-    found, contests, comparisons = _found(models), [], []
-    for study in studies:
+    """As `fit`, for each treatment that some model can be fitted to. Empty for one treatment, or too many."""
+    found, parts, contests, comparisons = _found(models), [part for *_, part in study.treatments()], [], []
+    for part in parts if 1 < len(parts) <= MOST_TREATMENTS else ():
         with suppress(Unsupported):
-            study.require_untuned()
-            _require_choices(study)
-            contests.append(_Contest(study, found, folds, draws, ()))
+            part.require_untuned()
+            _require_choices(part)
+            # The integral's error adds up over players, so a part of the study needs fewer draws.
+            contests.append(_Contest(part, found, folds, DRAWS // 4, ()))
     _settle(contests, workers, progress)
     for contest in contests:
         with suppress(Unsupported):
@@ -180,24 +184,24 @@ class _Contest:
             if isinstance(model, Likelihood)
         }
         self._left_out: dict[str, str] = {}
-        self._changes: dict[str, float] = {}
+        self._changes: dict[str, NDArray] = {}
 
-    def receive(self, results: Sequence[tuple[ModelFit, float | None] | str]) -> None:
+    def receive(self, results: Sequence[_Result]) -> None:
         """Take the results of the tasks, and keep those that more draws might move into or out of first place."""
         for task, result in zip(self.tasks, results, strict=True):
             name = task.candidate.model.name
             if isinstance(result, str):
                 self._left_out[name] = result
                 continue
-            self._fits[name], doubled = result
-            if doubled is not None:
-                self._changes[name] = doubled - self._fits[name].score
+            self._fits[name], changes = result
+            if changes is not None:
+                self._changes[name] = changes
         moved = self._near_the_top()
         self.tasks = [
             task._replace(draws=2 * task.draws, like=self._fits[model.name])
             for task in self.tasks
             if (model := task.candidate.model).name in moved
-            and abs(self._changes.get(model.name, 0)) > TIED / 2
+            and abs(np.sum(self._changes.get(model.name, 0))) > TIED / 2
             and finer_if_doubled(model, task.draws)
         ]
 
@@ -222,10 +226,11 @@ class _Contest:
         )
 
     def _near_the_top(self) -> set[str]:
-        """The best model and any whose score is within the integrals' error of its own."""
+        """The best model and any whose score doubling the draws could carry past its own."""
         if not (fits := best_first(list(self._fits.values()))):
             return set()
-        close = np.flatnonzero(within_noise(fits, self._changes)[0])
+        noise = np.abs([np.sum(self._changes.get(each.name, 0)) for each in fits])
+        close = np.flatnonzero(within_noise(fits, noise)[0])
         return {fits[k].name for k in (0, *close)} if len(close) else set()
 
 
@@ -237,8 +242,7 @@ def _settle(contests: list[_Contest], workers: int | None, progress: str | None)
             contest.receive(done[own])
 
 
-def _fit_one(task: _Task) -> tuple[ModelFit, float | None] | str:
-    """The fit and, if it took draws, its score with twice as many; or why there is none."""
+def _fit_one(task: _Task) -> _Result:
     study, masks, model = task.folded.study, task.folded.held_out, task.candidate.model
     try:
         likelihood = likelihood_of(model, study, task.draws, care="quick")
@@ -249,8 +253,8 @@ def _fit_one(task: _Task) -> tuple[ModelFit, float | None] | str:
         return found, None
     finer = Search(likelihood_of(model, study, 2 * task.draws, care="quick"), study)
     if masks:
-        return found, replace(found, held_out=finer.held_out(masks, found.fold_points)).score
-    return found, replace(found, log_likelihoods=finer.by_session(found.point)).score
+        return found, finer.held_out(masks, found.fold_points) - found.held_out
+    return found, finer.by_session(found.point) - found.log_likelihoods
 
 
 def _effort(model: Model, study: Study) -> float:

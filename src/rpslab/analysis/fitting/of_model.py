@@ -1,21 +1,20 @@
-"""Any model's likelihood of a study's choices, and the box in which a fit searches its parameters."""
+"""Any model's likelihood of a study's choices."""
 
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rpslab.analysis.fitting.coordinates import coordinates, derived_parameters
 from rpslab.analysis.fitting.cue_logit import cue_likelihood
 from rpslab.analysis.fitting.hidden_modes import HiddenModes
 from rpslab.analysis.fitting.histories import Reduced, reduce_study
-from rpslab.analysis.fitting.likelihood import LEAST_SHARE, Likelihood, consecutive
+from rpslab.analysis.fitting.likelihood import Likelihood, consecutive
 from rpslab.analysis.fitting.mixture import mixed_likelihood, response_starts
 from rpslab.analysis.fitting.starting_draws import starting_draws
-from rpslab.errors import InputError, Unsupported, checked_number
+from rpslab.errors import Unsupported, checked_number
 from rpslab.game import Game
 from rpslab.models.catalogue import ModelName, find_model
 from rpslab.models.cues import weighs_cues
@@ -23,7 +22,7 @@ from rpslab.models.likelihood_kernel import Care, Scorer
 from rpslab.models.matching import require_seen
 from rpslab.models.mixture import Mixture
 from rpslab.models.model import Model
-from rpslab.models.parameters import Parameter, Shares, stakes
+from rpslab.models.parameters import Parameter
 from rpslab.models.record import Record
 from rpslab.models.recording import record
 from rpslab.models.rules.conditional_response import ConditionalResponse
@@ -35,13 +34,11 @@ DRAWS, LEAST_DRAWS, MOST_DRAWS = 1536, 32, 50_000
 LEAST_SKETCH_DRAWS = 96
 #: Histories of tied modes that each group keeps, least and most. A small study keeps enough to score so many choices.
 HISTORIES_KEPT, CHOICES_AFFORDED = (4, 1024), 24_000
-#: Most of the error then comes from the histories that are followed, so more draws mean more of those.
+#: Most of the error then comes from the histories that are followed, so more draws mean more of those:
+#: twice the least with the usual draws.
 LEAST_FOLLOWED, DRAWS_FOR_A_HISTORY = 32, 256
 #: A learner's likelihood often has several peaks. With many parameters, searches are dear and fewer start.
 SEARCHES_FOR_A_LEARNER, MANY_PARAMETERS, FEWEST_SEARCHES = 8, 12, 2
-#: A search goes this many times beyond the typical range of a parameter that has a log scale or a unit.
-REACH_IN_RATIO, REACH_IN_WIDTHS = 100, 25
-Coordinates = tuple[Sequence[Parameter | Shares], Callable[..., Mapping[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -67,8 +64,8 @@ def likelihood_of(
 ) -> Likelihood:
     """Raises `Unsupported` if the study's design or game lacks what the model responds to.
 
-    A random start is integrated out over so many `draws`, or a quarter of them if the integral is smooth,
-    with so much `care`.    `as_a_type` in a mixture, the model may give a player's choices no chance at all.
+    A random start is integrated out over so many `draws`, or a quarter of them if the integral is smooth, and with
+    so much `care`. `as_a_type` in a mixture, the model may give a player's choices no chance at all.
     """
     model = model if isinstance(model, Model) else find_model(model)
     draws = int(checked_number("draws", draws, LEAST_DRAWS, MOST_DRAWS, whole=True))
@@ -90,7 +87,7 @@ def likelihood_of(
     first, few = next(iter(reduced)), max(LEAST_SKETCH_DRAWS, draws // 8)
     searched, to_values = coordinates(model, study)
 
-    derived = _derived(first, searched, to_values)
+    derived = derived_parameters(first, searched, to_values)
     sketchy: Care = "exact" if care == "exact" else "sketchy"
 
     def integrated(draws: int, care: Care) -> Likelihood:
@@ -198,22 +195,6 @@ def fingerprint(model: Model, study: Study) -> object:
     )
 
 
-def coordinates(model: Model, study: Study) -> Coordinates:
-    """What a search moves, and a function from that to the model's parameters by name."""
-    games = [game for game, _ in study.by_game()]
-    spread = float(np.ptp(np.concatenate([game.payoffs.ravel() for game in games]))) or 1.0
-    players = study.shape[2] if not study.has_opponents else 1
-    if own := model.coordinates(games[0], spread * np.sqrt(players)):
-        if not own[1](*(p.default for p in own[0])).keys() >= {p.name for p in model.parameters}:
-            raise InputError(
-                f"The `coordinates` of {model.name} must give a value for each of its parameters."
-            )
-        return own
-    parameters = record(model, games[0]).parameters
-    searched = [_searched(p.rescaled(stakes(spread, max(1, players - 1)))) for p in parameters]
-    return searched, lambda *values: {p.name: value for p, value in zip(parameters, values, strict=True)}
-
-
 def with_estimates(model: Model, study: Study, point: NDArray) -> Model:
     """The model, with the values that a `point` of its search stands for."""
     return model.with_values(**_by_name(model, study, likelihood_of(model, study).values(point)))
@@ -245,35 +226,6 @@ def doubt_of(written: Record, *, as_a_type: bool = False) -> str:
     if written.draws > len(written.weights):
         return "coverage is not known for a start with more random numbers than actions"
     return ""
-
-
-def _searched(parameter: Parameter | Shares) -> Parameter | Shares:
-    if isinstance(parameter, Shares):
-        return parameter
-    low, high = parameter.typical
-    if parameter.log:
-        ends = [low / REACH_IN_RATIO, high * REACH_IN_RATIO]
-    elif parameter.unit:
-        ends = [low - REACH_IN_WIDTHS * (high - low), high + REACH_IN_WIDTHS * (high - low)]
-    else:
-        # The very ends are left out, since a chance of 0 could make a held-out choice impossible.
-        margin = LEAST_SHARE * min(1, parameter.upper - parameter.lower)
-        ends = [parameter.lower + margin, parameter.upper - margin]
-    lower, upper = np.clip(ends, parameter.lower, parameter.upper).tolist()
-    return Parameter(parameter.name, lower, upper, parameter.log, (max(low, lower), min(high, upper)))
-
-
-def _derived(written: Record, searched: Sequence[Any], to_values: Callable[..., Any]) -> dict[Parameter, Any]:
-    """The parameters that are not themselves searched, each with the range that the search gives it."""
-    derived, names = {}, {p.name for p in searched}
-    for p in (p for p in written.parameters if p.name not in names and isinstance(p, Parameter)):
-        ends = [
-            to_values(*corner)[p.name] for corner in product(*((each.lower, each.upper) for each in searched))
-        ]
-        derived[Parameter(p.name, min(ends), max(ends), p.log)] = lambda *point, name=p.name: to_values(
-            *point
-        )[name]
-    return derived
 
 
 def reduced_for(model: Model, study: Study) -> dict[Record, Reduced]:

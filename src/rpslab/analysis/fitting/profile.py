@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from rpslab.analysis.fitting.climb import Held, Peaks, climb
-from rpslab.analysis.fitting.surface import Scale, Surface
+from rpslab.analysis.fitting.scale import Scale
+from rpslab.analysis.fitting.surface import Surface
 
 LEAST_SESSIONS = 3
 Z = ndtri(0.975)

@@ -1,6 +1,6 @@
 """Fitted models, ranked by the likelihood of sessions that they were not fitted to."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -36,11 +36,11 @@ class Comparison:
     #: Best first.
     fits: list[ModelFit]
     #: Fits `YARDSTICK` to the same study, with the same folds.
-    yardstick: Callable[[], "Comparison"]
+    yardstick: Callable[[], "Comparison"] = field(repr=False)
     #: Why the design rules out each of the other models.
     left_out: dict[str, str] = field(default_factory=dict)
-    #: How far twice the draws move the score of each model with a random start.
-    draw_changes: dict[str, float] = field(default_factory=dict)
+    #: How far twice the draws move each session's score, for each model with a random start.
+    draw_changes: dict[str, NDArray] = field(default_factory=dict)
     #: What each model reads of a round, by the names of `Seen`.
     sees: dict[str, frozenset[str]] = field(default_factory=dict)
     #: The definition of each that is a rule of play.
@@ -80,19 +80,21 @@ class Comparison:
     @property
     def unsure(self) -> list[str]:
         """The models whose order among their neighbours is within the error of a numerical integral."""
-        rows = within_noise(self.fits, self.draw_changes)
+        rows = within_noise(self.fits, self._noise)
         return [each.name for each, close in zip(self.fits, rows, strict=True) if close.any()]
 
     @property
     def _noise(self) -> NDArray:
-        return np.abs([self.draw_changes.get(each.name, 0.0) for each in self.fits])
+        """Each score's numerical error. The sessions' changes may cancel by luck, so their spread counts too."""
+        changes = [self.draw_changes.get(each.name, np.zeros(1)) for each in self.fits]
+        return np.array([max(abs(each.sum()), 2 * np.linalg.norm(each)) for each in changes])
 
     def ranking(self) -> pd.DataFrame:
         """One row for each model, best first.
 
         `behind` is the best model's held-out log-likelihood less this one's; its standard error and 95%
         interval come from the sessions' own differences. `gain` is the held-out gain over Nash, a choice.
-        A model is `clearly_behind` only if it would still be so with both scores moved by their `draw_change`.
+        A model is `clearly_behind` only if it would still be so with both scores moved by their numerical error.
         """
         return self._ranking.copy()
 
@@ -121,7 +123,7 @@ class Comparison:
                 "aic": [2 * (len(each.point) - each.log_likelihoods.sum()) for each in self.fits],
                 "choices": choices,
                 "sessions": self.sessions,
-                "draw_change": [self.draw_changes.get(each.name, np.nan) for each in self.fits],
+                "draw_change": [np.sum(self.draw_changes.get(each.name, np.nan)) for each in self.fits],
                 "converged": [each.converged for each in self.fits],
                 "clearly_behind": (low > noise) & (behind.sum(axis=1) > LEAST_CLEAR_GAP + noise) | outplayed,
             }
@@ -185,10 +187,9 @@ def best_first(fits: list[ModelFit]) -> list[ModelFit]:
     return sorted(fits, key=lambda each: TIE_BREAK * len(each.point) - each.score)
 
 
-def within_noise(fits: list[ModelFit], changes: Mapping[str, float]) -> NDArray:
-    """(fit, fit): whether two scores are closer than doubling the draws moves them, by more than a tie."""
-    scores, noise = np.array([(each.score, abs(changes.get(each.name, 0))) for each in fits]).T
-    together = noise[:, None] + noise
+def within_noise(fits: list[ModelFit], noise: NDArray) -> NDArray:
+    """(fit, fit): whether two scores are closer than their `noise` together, where that is more than a tie."""
+    scores, together = np.array([each.score for each in fits]), noise[:, None] + noise
     return (abs(scores[:, None] - scores) < together) & (together > TIED) & ~np.eye(len(fits), dtype=bool)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rpslab.game import MISSING
+from rpslab.models.model import Model
 from rpslab.models.setting import Rule, Setting
 from rpslab.models.simulate import simulate_against, simulate_play
 from rpslab.study import Study
@@ -14,7 +15,7 @@ Play = tuple[NDArray[np.int8], NDArray[np.int8] | None]
 
 
 def replicas(
-    model: Rule, study: Study, copies: int, seed: tuple[int, ...], bot: Rule | None = None
+    model: Model | Rule, study: Study, copies: int, seed: tuple[int, ...], bot: Model | Rule | None = None
 ) -> Play:
     """Choices and opponents' choices (copy, group, period, player), for a study of one game.
 
@@ -60,7 +61,7 @@ def keeps_partners(study: Study) -> NDArray[np.bool_]:
 
 
 def _against_a_computer(
-    model: Rule, bot: Rule | None, study: Study, copies: int, seed: tuple[int, ...]
+    model: Model | Rule, bot: Model | Rule | None, study: Study, copies: int, seed: tuple[int, ...]
 ) -> Play:
     by_person = study.require_opponents().mT.reshape(-1, study.shape[1])
     met = (study.choices.mT.reshape(by_person.shape) >= 0) & (by_person >= 0)

@@ -114,7 +114,7 @@ class Search:
         if not surface.size or len(peaks.places) == MOST_PEAKS or not surface.cheap_curvature:
             return top.curvature, np.full(len(weights), not surface.size)
         scores, curvature = surface.measured(top.places, top.heights, weights)
-        free = np.minimum(top.places[0] - surface.scale.lower, surface.scale.upper - top.places[0]) > 1e-3
+        free = surface.scale.inside(top.places[0])
         least = np.linalg.eigvalsh(curvature[:, free][..., free]).min(axis=1, initial=np.inf)
         pressed = abs(np.einsum("fcs,fs->fc", scores[:, ~free], weights)).min(axis=1, initial=np.inf)
         return curvature, (least > (FIRM if self.model.searches > 1 else NOT_FLAT)) & (pressed > NOT_FLAT)

@@ -1,45 +1,22 @@
 """A study's comparison as the tables and sentences that the command and the report share."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from rpslab.analysis.fitting.comparison import fit_each
-from rpslab.analysis.fitting.estimate import FOLDS
-from rpslab.analysis.fitting.of_model import DRAWS
+from rpslab.analysis.fitting.comparison import MOST_TREATMENTS
 from rpslab.analysis.fitting.profile import LEAST_SESSIONS
 from rpslab.analysis.fitting.ranking import DECISIVE_LEAD, YARDSTICK, Comparison
 from rpslab.game import MOVES
-from rpslab.models.catalogue import ModelName
-from rpslab.study import SHOWN, Study
+from rpslab.study import SHOWN
 from rpslab.treatments import treatment_name
 from rpslab.words import counted, series
 
-MOST_TREATMENTS = 24
-#: A report should take minutes at most. `rpslab fit` goes further.
-MOST_CHOICES_IN_A_REPORT = 1_000_000
 #: A score that moves by more than this when the draws are doubled comes from a rough likelihood.
 ROUGH = 1.0
 #: A gain over Nash play, per 100 choices, from which a model is called far ahead.
 FAR = 1.0
 Treatments = list[Comparison]
-
-
-def compare_treatments(
-    study: Study,
-    models: Sequence[ModelName] | None = None,
-    *,
-    folds: int = FOLDS,
-    workers: int | None = None,
-    progress: str | None = None,
-) -> Treatments:
-    """The models with parameters of each treatment's own. Empty for one treatment, or too many."""
-    treatments = list(study.treatments())
-    if not 1 < len(treatments) <= MOST_TREATMENTS:
-        return []
-    # The integral's error adds up over players, so a part of the study needs fewer draws.
-    return fit_each([part for *_, part in treatments], models, folds, DRAWS // 4, workers, progress)
 
 
 def complete_ranking(comparison: Comparison) -> pd.DataFrame:
@@ -82,7 +59,7 @@ def verdict(comparison: Comparison) -> str:
     return f"{said} Not clearly behind it: {series(close) if len(close) <= 3 else f'{len(close)} others'}."
 
 
-def completeness_note(comparison: Comparison) -> str:
+def completeness_note(comparison: Comparison, explained: bool = True) -> str:
     if pd.isna(comparison.nash):
         return "Gains and completeness are measured from Nash play, and this game has no one equilibrium."
     best = comparison.most_complete
@@ -90,9 +67,12 @@ def completeness_note(comparison: Comparison) -> str:
         return f"For completeness in a study of this size, fit {YARDSTICK} too."
     if best.sessions == 1 or not best.beats_nash:
         return "No model is given a completeness, since that needs a clear gain over Nash play on held-out sessions."
+    gain = f"{100 * best.ranking()['gain'][0]:.3g} per 100 choices by {best.fits[0].name}"
+    if not explained:
+        return f"The best gain known here is {gain}."
     return (
-        f"Completeness is a model's gain as a share of the best known here, {100 * best.ranking()['gain'][0]:.3g} per "
-        f"100 choices by {best.fits[0].name}. Some other model may do better, so it is an upper bound."
+        f"Completeness is a model's gain as a share of the best known here, {gain}. Some other model may do better, "
+        "so it is an upper bound."
     )
 
 
@@ -151,14 +131,14 @@ def remarks(comparison: Comparison) -> list[str]:
     if treatments > MOST_TREATMENTS:
         said.append(f"Treatments are fitted separately only if there are at most {MOST_TREATMENTS}.")
     said += unseen(comparison)
-    if comparison.draw_changes:
-        largest = max(map(abs, comparison.draw_changes.values()))
-        unsure = f", so the order of {series(names)} is not sure" if (names := comparison.unsure) else ""
+    changes = {name: abs(each.sum()) for name, each in comparison.draw_changes.items()}
+    if changes:
         said.append(
-            "A model with a random start is scored by a numerical integral. Doubling its draws moves a score by at "
-            f"most {largest:.2g}{unsure or ', which changes no ranking'}."
+            f"Doubling the draws of random starts moves a score by at most {max(changes.values()):.2g}."
         )
-    if rough := [name for name, change in comparison.draw_changes.items() if abs(change) > ROUGH]:
+    if unsure := comparison.unsure:
+        said[-1] += f" The order of {series(unsure)} is within the error of those draws."
+    if rough := [name for name, change in changes.items() if change > ROUGH]:
         said.append(
             f"The likelihood is hard to integrate for {series(rough)}, so its score may be off by several units."
         )

@@ -1,6 +1,6 @@
 """A likelihood as a search meets it: each session's height, slope and curvature, at many places at once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from math import prod
@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rpslab.analysis.fitting.likelihood import Likelihood, box
+from rpslab.analysis.fitting.likelihood import Likelihood
+from rpslab.analysis.fitting.scale import Scale
 from rpslab.errors import InputError
-from rpslab.models.parameters import Parameter, Shares
 from rpslab.runtime.parallel import stop_if_abandoned
 from rpslab.study import Study
 
@@ -23,51 +23,9 @@ LEAST_BATCH = 8
 MOST_REMEMBERED = 200_000
 #: Steps for differences. A rough likelihood is measured widely, so that its kinks average out.
 SLOPE_STEP, BEND_STEP, ROUGH_SLOPE_STEP, ROUGH_STEP = 2e-7, 2e-4, 2e-3, 0.05
-#: A scale is logarithmic until this part of the range from a bound.
-NEAREST_BOUND = 0.01
 IMPOSSIBLE = -1e12
 #: With no more coordinates than this, a smooth likelihood's curvature is cheap to measure.
 FEW = 6
-
-
-class Scale:
-    """Turns points into *places*, whose coordinates all change by about 1 when a parameter changes by a factor of e.
-
-    That is the logarithm for a parameter that asks for it, an inverse sinh for one that takes both signs, and
-    otherwise a logit that reaches the bounds. A rate of .003 then lies as far from .03 as that does from .3, and
-    a ridge on which only a product matters is straight.
-    """
-
-    def __init__(self, parameters: Sequence[Parameter | Shares]) -> None:
-        boxes = [box(parameter) for parameter in parameters]
-        rows = np.concatenate([np.empty((0, 4)), *boxes]).T
-        lower, upper, low, high = rows
-        self._ends = lower, upper
-        logs = [isinstance(parameter, Parameter) and parameter.log for parameter in parameters]
-        self.logged = np.repeat(np.array(logs, bool), [len(each) for each in boxes])
-        self.signed, self._unit = (lower < 0) & (upper > 0), np.minimum((high - low) / 4, 1)
-        self._below = lower - NEAREST_BOUND * np.minimum(high - lower, np.maximum(1, abs(lower)))
-        self._above = upper + NEAREST_BOUND * (upper - low)
-        self._width, self._any_signed = self._above - self._below, self.signed.any()
-        #: The bounds, and the typical range.
-        self.lower, self.upper, self.low, self.high = self.places(rows)
-
-    def places(self, points: NDArray) -> NDArray:
-        points = np.clip(points, *self._ends)
-        logit = np.log((points - self._below) / (self._above - points))
-        return np.where(self.logged, points, np.where(self.signed, np.arcsinh(points / self._unit), logit))
-
-    def points(self, places: NDArray) -> NDArray:
-        points = self._below + self._width / (1 + np.exp(-places))
-        if self._any_signed:
-            np.copyto(points, self._unit * np.sinh(places), where=self.signed)
-        np.copyto(points, places, where=self.logged)
-        return np.minimum(np.maximum(points, self._ends[0]), self._ends[1])
-
-    def with_rates(self, places: NDArray) -> tuple[NDArray, NDArray]:
-        """The points, and how fast each coordinate changes with its place."""
-        points, steps = self.points(places), np.where(places > self.low, -SLOPE_STEP, SLOPE_STEP)
-        return points, (self.points(places + steps) - points) / steps
 
 
 class Surface:

@@ -61,7 +61,7 @@ def _standard_errors(surface: Surface, place: NDArray, scores: NDArray, curvatur
     With fewer than three sessions it is H^-1, which takes the model to be true. A coordinate at a bound stays there.
     """
     scale, sessions = surface.scale, surface.sessions
-    free = np.minimum(place - scale.lower, scale.upper - place) > 1e-3
+    free = scale.inside(place)
     values, axes = np.linalg.eigh(curvature[np.ix_(free, free)])
     inverse = axes / np.maximum(values, 1e-4) @ axes.T
     moved = surface.model.estimates(scale.points(place + STEP * np.eye(len(place) + 1, len(place), k=-1)))

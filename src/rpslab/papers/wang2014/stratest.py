@@ -1,6 +1,6 @@
 """The fits that the R package stratEst publishes for the data of Wang, Xu and Zhou."""
 
-from rpslab.analysis.fitting.comparison import Comparison
+from rpslab.analysis.fitting.ranking import Comparison
 from rpslab.papers.printed_values import NEEDS_PUBLIC_DATA, as_printed, unchecked
 from rpslab.papers.scorecard import Check, Source
 

@@ -1,7 +1,7 @@
 """Takes whole groups a few rounds further, each from a stored state, so that a filter can branch their histories.
 
-The lanes hold draws of the random start. A *case* is one history of one group. It is all in float32: these chances
-only choose the histories, which are then scored afresh, so their rounding biases nothing.
+The lanes hold draws of the random start. A *case* is one history of one group. Float32 would not do here: a
+draw can fall further behind than that can hold, and later come to matter.
 """
 
 from collections.abc import Callable
@@ -17,12 +17,12 @@ from rpslab.runtime.lanes import Kernel, Value, compiled_once, maximum, where
 from rpslab.runtime.tape import evaluate
 
 LANES = 32
-#: A stretch has at most so many rounds, so that a draw's weight seldom falls to the least that it can have.
-LONGEST_STRETCH, LEAST_WEIGHT = 16, 1e-30
+#: A stretch has at most so many rounds, and no chance counts as less than this, so its product cannot underflow.
+LONGEST_STRETCH, LEAST_CHANCE = 16, 1e-18
 ARGUMENTS = {
     **dict.fromkeys(("count", "players", "periods"), int),
-    **dict.fromkeys(("table", "parameters", "uniforms", "masses", "divisors"), np.float32),
-    **dict.fromkeys(("old_lanes", "old_singles", "new_lanes", "new_singles"), np.float32),
+    **dict.fromkeys(("table", "parameters", "uniforms", "masses", "divisors"), np.float64),
+    **dict.fromkeys(("old_lanes", "old_singles", "new_lanes", "new_singles"), np.float64),
     **dict.fromkeys(("parents", "groups", "firsts", "stops", "shifts"), np.int64),
     "rows": np.int32,
 }
@@ -45,12 +45,17 @@ class Cases:
     ) -> None:
         self._kernel, lanes, singles = _compiled(record, bool(table[:, 0].all()))
         _, players, periods = rows.shape
-        reals = {"table": table, "parameters": point, "uniforms": draws[0], "masses": draws[1]}
-        self._fixed: dict[str, Any] = {name: each.astype(np.float32) for name, each in reals.items()}
-        self._fixed |= {"rows": rows, "players": players, "periods": periods}
-        self._lanes = [np.empty((most, players, lanes, LANES), np.float32) for _ in range(2)]
-        self._singles = [np.empty((most, players, singles), np.float32) for _ in range(2)]
-        self._totals = np.ones((1, players), np.float32)
+        self._fixed = {
+            "table": table,
+            "rows": rows,
+            "players": players,
+            "periods": periods,
+            "parameters": point,
+        }
+        self._fixed |= {"uniforms": draws[0], "masses": draws[1]}
+        self._lanes = [np.empty((most, players, lanes, LANES)) for _ in range(2)]
+        self._singles = [np.empty((most, players, singles)) for _ in range(2)]
+        self._totals = np.ones((1, players))
 
     def advance(
         self, parents: NDArray, groups: NDArray, firsts: NDArray, stops: NDArray, shifts: NDArray
@@ -74,15 +79,15 @@ class Cases:
             stops=stops,
             shifts=shifts,
         )
-        self._totals = self._lanes[1][: len(parents), :, 0] @ np.ones(LANES, np.float32)
-        return np.log(self._totals).sum(axis=1, dtype=float)
+        self._totals = self._lanes[1][: len(parents), :, 0] @ np.ones(LANES)
+        return np.log(self._totals).sum(axis=1)
 
 
 @compiled_once
 def _compiled(record: Record, always_teaches: bool) -> tuple[Callable[..., None], int, int]:
     """The kernel, and how many rows of lanes and single numbers it keeps for a player. The first row is weights."""
     steps, start, update, chosen, total, _ = scoring(record, always_teaches)
-    kernel, table_columns = Kernel(LANES, np.float32, ARGUMENTS, light=True), columns(record)
+    kernel, table_columns = Kernel(LANES, np.float64, ARGUMENTS, light=True), columns(record)
     drawn = reached(steps, start, update, {"uniform"})
     wide = [bool(drawn.intersection(sources)) for sources in zip(start, update, strict=True)]
     changing = [k for k, at in enumerate(update) if steps[at] != ("input", "state", k)]
@@ -126,7 +131,7 @@ def _compiled(record: Record, always_teaches: bool) -> tuple[Callable[..., None]
             with kernel.loop(stop, first) as period:
                 row = kernel.scalars("rows")[(group * players + player) * periods + period].cast(np.int64)
                 above, below, *new = values([chosen, total, *update], row + where(period > first, 0, shift))
-                weight.value = maximum(weight.value * (above / below), LEAST_WEIGHT)
+                weight.value = weight.value * maximum(above / below, LEAST_CHANCE)
                 for variable, value in zip(state, new, strict=True):
                     variable.value = value
             for variable, array, at in stored("new", case * players + player):

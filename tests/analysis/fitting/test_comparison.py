@@ -77,7 +77,7 @@ def with_noise(monkeypatch, noise):
     def unsteady(task):
         found, changes = comparison._fit_one(task)
         seen.append((found.name, task.draws))
-        return found, None if changes is None else changes + noise * (task.draws == 32)
+        return found, None if changes is None else noise + 0 * changes if task.draws == 32 else changes
 
     monkeypatch.setattr(comparison, "run_tasks", lambda function, tasks, **_: list(map(unsteady, tasks)))
     return seen
@@ -92,11 +92,20 @@ def test_draws_are_doubled_if_the_first_place_hangs_on_them(ragged, monkeypatch)
 
 
 def test_an_order_further_down_that_is_within_the_noise_is_only_called_unsure(monkeypatch):
-    study, seen = simulate("repeat", runs=5, rounds=40, tremble=0.1), with_noise(monkeypatch, 20)
+    study, seen = (
+        simulate("repeat", runs=5, rounds=40, tremble=0.1),
+        with_noise(monkeypatch, np.array([20, -20, 20, -20, 0])),
+    )
     found = fit(study, ["nash+repeat", "nash", "rlf1-exp", "rlf1-stm"], draws=32)
     assert {draws for _, draws in seen} == {32}
     assert set(found.unsure) == {"rlf1-exp", "rlf1-stm"}
     assert any("is within the error" in remark for remark in summary.remarks(found))
+
+
+def test_draws_are_doubled_if_they_move_a_printed_gain(monkeypatch):
+    seen = with_noise(monkeypatch, 1)
+    fit(simulate("repeat", runs=5, rounds=40, tremble=0.1), ["nash+repeat", "rlf2-exp"], draws=32)
+    assert ("rlf2-exp", 64) in seen
 
 
 def test_a_gap_that_the_noise_could_close_is_not_clear(ragged):

@@ -14,7 +14,14 @@ from rpslab.analysis.fitting.estimate import FOLDS, ModelFit, cross_validate, fi
 from rpslab.analysis.fitting.likelihood import Likelihood, consecutive
 from rpslab.analysis.fitting.of_model import DRAWS, Candidate, finer_if_doubled, likelihood_of, records
 from rpslab.analysis.fitting.people.fit import fit_people, require_known, require_size
-from rpslab.analysis.fitting.ranking import TIED, YARDSTICK, Comparison, best_first, within_noise
+from rpslab.analysis.fitting.ranking import (
+    LEAST_CLEAR_GAP,
+    TIED,
+    YARDSTICK,
+    Comparison,
+    best_first,
+    within_noise,
+)
 from rpslab.analysis.fitting.search import Search
 from rpslab.errors import InputError, Unsupported
 from rpslab.models.catalogue import ModelName, find_model, model_names
@@ -24,6 +31,8 @@ from rpslab.study import Study
 
 MOST_CHOICES, MOST_TREATMENTS = 20_000_000, 24
 MOST_DOUBLINGS = 2
+#: The last digit that is printed of a gain, a choice. A numerical error beyond it is worth more draws.
+PRINTED_GAIN = 1e-3
 #: A fit and, if it took draws, how far twice as many move each session's score; or why there is no fit.
 _Result = tuple[ModelFit, NDArray | None] | str
 
@@ -69,7 +78,7 @@ def fit(
 
     A model is a built-in name, `file.py:name`, a `Model` or a `Likelihood`; by default all built-in ones that the
     design allows are fitted. Each has one set of parameters for the whole study. Sessions are dealt into so many
-    `folds`. A random start is integrated out over so many `draws`, which are doubled if the best model hangs on that.
+    `folds`. A random start is integrated out over so many `draws`, which are doubled if that could change the best model or a printed gain.
     Models named in `only_scored` get no table of parameters, which is quicker. `workers` is the number of threads
     and `progress` labels a progress bar. Fits of models are cached.
 
@@ -187,7 +196,7 @@ class _Contest:
         self._changes: dict[str, NDArray] = {}
 
     def receive(self, results: Sequence[_Result]) -> None:
-        """Take the results of the tasks, and keep those that more draws might move into or out of first place."""
+        """Take the results of the tasks, and keep those that more draws might tell something new."""
         for task, result in zip(self.tasks, results, strict=True):
             name = task.candidate.model.name
             if isinstance(result, str):
@@ -196,7 +205,10 @@ class _Contest:
             self._fits[name], changes = result
             if changes is not None:
                 self._changes[name] = changes
-        moved = self._near_the_top()
+        matters = max(LEAST_CLEAR_GAP, PRINTED_GAIN * self._study.totals.sum())
+        moved = self._near_the_top() | {
+            name for name, each in self._changes.items() if abs(each.sum()) > matters
+        }
         self.tasks = [
             task._replace(draws=2 * task.draws, like=self._fits[model.name])
             for task in self.tasks

@@ -34,9 +34,10 @@ DRAWS, LEAST_DRAWS, MOST_DRAWS = 1536, 32, 50_000
 LEAST_SKETCH_DRAWS = 96
 #: Histories of tied modes that each group keeps, least and most. A small study keeps enough to score so many choices.
 HISTORIES_KEPT, CHOICES_AFFORDED = (4, 1024), 24_000
-#: Most of the error then comes from the histories that are followed, so more draws mean more of those:
-#: twice the least with the usual draws.
+#: Most of the error then comes from the histories that are followed, so more draws mean more of those.
 LEAST_FOLLOWED, DRAWS_FOR_A_HISTORY = 32, 256
+#: That error grows with a group's ties, so groups that play more periods than this have twice as many followed.
+LONG_SESSION = 200
 #: A learner's likelihood often has several peaks. With many parameters, searches are dear and fewer start.
 SEARCHES_FOR_A_LEARNER, MANY_PARAMETERS, FEWEST_SEARCHES = 8, 12, 2
 
@@ -137,7 +138,7 @@ def _with_hidden_modes(model: Model, study: Study, draws: int, care: Care, sketc
     to_values, seated = coordinates(model, study)[1], (study.choices >= 0).any(axis=1)
     shares = seated / np.maximum(seated.sum(axis=1, keepdims=True), 1)
     kept = int(np.clip(CHOICES_AFFORDED // study.totals.sum(), *HISTORIES_KEPT))
-    followed = max(kept, LEAST_FOLLOWED, 2 * LEAST_FOLLOWED * draws // DRAWS)
+    followed = max(kept, LEAST_FOLLOWED * max(DRAWS, draws) // DRAWS * (1 + (study.shape[1] > LONG_SESSION)))
     draws = max(draws // 12, min(draws, DRAWS_FOR_A_HISTORY))
 
     def near(*anchor: Any) -> Likelihood:

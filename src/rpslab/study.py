@@ -406,7 +406,7 @@ class Study:
     def require_outcomes(self) -> None:
         if not self.has_opponents:
             raise Unsupported(
-                "Everyone played the whole group at once, so no round has a single win, tie or loss."
+                "Everyone played the whole group at once, so no period has a single win, tie or loss."
             )
 
     def require_opponents(self) -> NDArray[np.int8]:

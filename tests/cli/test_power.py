@@ -174,7 +174,7 @@ def test_a_study_of_one_matrix_game_is_fitted_in_it_and_needs_a_second(tmp_path)
         ("ewa --set a=3", "as --a"),
         ("ewa --bot random --players 6", "one person"),
         ("ewa --matching fixed-pairs --players 5", "even number"),
-        ("conditional-response", "no round has a single win"),
+        ("conditional-response", "no period has a single win"),
         ("nash --a 2", "two win payoffs"),
         ("nash --a 2,-1", "a must be"),
         ("nash --sessions 1", "sessions must be"),

@@ -43,3 +43,9 @@ def test_a_probit_that_cannot_settle_is_told_from_one_that_can():
     assert "does not settle" in probit("split ~ x", rows).parts[0].markdown
     assert "repeats the others" in probit("mixed ~ x + I(2 * x)", rows).parts[0].markdown
     assert probit("mixed ~ np.sqrt(x)", rows).iloc[1] > 0
+
+
+def test_variation_that_a_sample_would_miss_still_gets_its_fit(monkeypatch):
+    monkeypatch.setattr("rpslab.analysis.population.formulas.SAMPLE", 2)
+    rows = pd.DataFrame({"session": [1, 2] * 3, "kind": list("aabbcc"), "y": [0, 1] * 3})
+    assert len(probit("y ~ C(kind, Treatment('a'))", rows)) == 3

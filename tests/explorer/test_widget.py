@@ -351,7 +351,7 @@ def test_sliders_redraw_and_animations_play_in_jupyterlab(jupyterlab):
         expect(page.get_by_text("strength of learning")).to_be_hidden()
         expect(summary).to_contain_text("wright-fisher", timeout=1000 * PATIENCE_SECONDS)
         page.get_by_label("model", exact=True).select_option("conditional-response")
-        expect(summary).to_contain_text("no round has a single win")
+        expect(summary).to_contain_text("no period has a single win")
         expect(picture).to_be_hidden()
         page.get_by_label("matching", exact=True).select_option("computer")
         expect(summary).to_contain_text("repeat rate", timeout=1000 * PATIENCE_SECONDS)

@@ -19,7 +19,7 @@ from rpslab.exhibits import (
     distance,
     exploitability,
     patterns,
-    regression_words,
+    regressions,
     responses,
     treatment_tests,
 )
@@ -102,7 +102,7 @@ def regression_fires(table, term, study):
     lines = lines[(lines["row"] == 1) & (lines["term"] == term) & (lines["note"] != NO_CYCLE)]
     if lines.empty:
         raise Unsupported(NO_CYCLE)
-    return "significantly" in regression_words.evidence(lines, "It")
+    return "significantly" in regressions.evidence(lines, "It")
 
 
 def says(pattern, sentence):

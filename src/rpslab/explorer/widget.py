@@ -54,7 +54,7 @@ class Explorer:
     >>> explorer = Explorer()
     >>> explorer.controls["model"].value = "conditional-response"
     >>> explorer.summary
-    'Everyone plays the whole group at once, so no round has a single win, tie or loss.'
+    'Everyone plays the whole group at once, so no period has a single win, tie or loss.'
     >>> explorer.controls["matching"].value = "random-pairs"
     >>> explorer.controls["after_win: stay"].value
     0.5

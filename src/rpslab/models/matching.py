@@ -29,7 +29,7 @@ def require_seen(record: Record, *, group: bool, one_opponent: bool) -> None:
         )
     if not one_opponent and "opponent" in record.sees:
         raise Unsupported(
-            "Everyone plays the whole group at once, so no round has a single win, tie or loss."
+            "Everyone plays the whole group at once, so no period has a single win, tie or loss."
         )
 
 

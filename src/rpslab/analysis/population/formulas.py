@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -36,6 +36,7 @@ FRAMES: dict[str, Callable[[Study], pd.DataFrame]] = {
 ACTIONS = {("s2", 1): "last_choice", ("s2", 2): "same_level", ("s3", 1): "strategy", ("s3", 2): "strategy"}
 #: With more sessions than this the jackknife leaves them out in so many sets, which keeps its cost linear.
 MOST_REFITS = 20
+SAMPLE = 5_000
 NO_ESTIMATE = (
     "the model has no estimate: a term is constant, repeats others or predicts the outcome perfectly"
 )
@@ -143,15 +144,28 @@ def _fit(outcome: pd.DataFrame, terms: pd.DataFrame, is_probit: bool, sessions: 
 
 def fit_if_possible(fit: Callable[[str, pd.DataFrame], Fitted], formula: str, rows: pd.DataFrame) -> Fitted:
     """A reader's own `fit`, clustered by session. Raises `Unsupported`, with the reason, if it would mean nothing."""
-    outcome, terms = _matrices(rows, formula, "", fit.__globals__)
-    if reason := _obstacle(outcome, terms):
+    names = fit.__globals__
+    if not _some_will_do(rows, formula, names) and (reason := _why_not(rows, formula, names)):
         raise Unsupported(reason)
-    if rows.loc[terms.index, "session"].nunique() < 2:
-        raise Unsupported("errors cannot be clustered by session, since there is only one")
-    if np.allclose(terms.to_numpy() @ np.linalg.lstsq(terms, outcome)[0], outcome):
-        raise Unsupported("the terms predict the outcome perfectly")
     with _failure_as_reason():
         return fit(formula, rows)
+
+
+def _some_will_do(rows: pd.DataFrame, formula: str, names: Mapping[str, Any]) -> bool:
+    """What a sample allows, all rows do. Checking them all would take nearly as long as the fit."""
+    with suppress(InputError):  # the formula may name a category that the sample lacks
+        return len(rows) > SAMPLE and not _why_not(rows.sample(SAMPLE, random_state=0), formula, names)
+    return False
+
+
+def _why_not(rows: pd.DataFrame, formula: str, names: Mapping[str, Any]) -> str:
+    outcome, terms = _matrices(rows, formula, "", names)
+    if reason := _obstacle(outcome, terms):
+        return reason
+    if rows.loc[terms.index, "session"].nunique() < 2:
+        return "errors cannot be clustered by session, since there is only one"
+    is_exact = np.allclose(terms.to_numpy() @ np.linalg.lstsq(terms, outcome)[0], outcome)
+    return "the terms predict the outcome perfectly" * is_exact
 
 
 def _obstacle(outcome: pd.DataFrame, terms: pd.DataFrame) -> str:

@@ -78,9 +78,9 @@ def fit(
 
     A model is a built-in name, `file.py:name`, a `Model` or a `Likelihood`; by default all built-in ones that the
     design allows are fitted. Each has one set of parameters for the whole study. Sessions are dealt into so many
-    `folds`. A random start is integrated out over so many `draws`, which are doubled if that could change the best model or a printed gain.
-    Models named in `only_scored` get no table of parameters, which is quicker. `workers` is the number of threads
-    and `progress` labels a progress bar. Fits of models are cached.
+    `folds`. A random start is integrated out over so many `draws`, which are doubled if that could change the best
+    model or a printed gain. Models named in `only_scored` get no table of parameters, which is quicker. `workers`
+    is the number of threads and `progress` labels a progress bar. Fits of models are cached.
 
     The result's `ranking()`, `parameters()` and `by_session()` are data frames, and `contenders()` names the best
     model and those not clearly behind it. `completeness()` gives each one's share of the best attainable gain, and

@@ -104,7 +104,7 @@ def test_each_of_the_twenty_entries_cites_its_own_source_in_the_bibliography():
         for cell in json.loads(notebook.path.read_bytes())["cells"]
     ]
     cited = {
-        re.search(r'\*Source:\* <cite data-cite="(\w+)">', cell)[1]
+        re.search(r'\*\*Source\.\*\* <cite data-cite="(\w+)">', cell)[1]
         for cell in cells
         if cell.startswith("## ")
     }

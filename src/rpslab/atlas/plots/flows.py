@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from rpslab.atlas.plots.intervals import draw_curves
 from rpslab.plots.simplex import draw_simplex, project
 from rpslab.plots.style import ACTION_COLOURS, BLUE, GREY, INK, panels, styled
+from rpslab.words import counted
 
 
 def _draw_orbits(axes: Axes, orbits: NDArray, dots: NDArray) -> None:
@@ -40,7 +41,7 @@ def repeated_dilemma(orbits: dict[tuple[str, str, str], NDArray], basins: pd.Dat
         draw_simplex(panel, names)
         _draw_orbits(panel, orbit, orbit[-1])
     draw_curves(axes[-1], basins, "precision", "ecology")
-    axes[-1].set(xscale="log", xlabel="Precision", ylabel="Starts that WSLS wins")
+    axes[-1].set(xscale="log", xlabel="Precision", ylabel="Share of starts that WSLS wins")
     axes[-1].set_xticks(basins["precision"].unique(), basins["precision"].unique().astype(str))
     axes[-1].minorticks_off()
     return figure
@@ -77,9 +78,12 @@ def lizard_cycles(orbits: dict[str, NDArray]) -> Figure:
 def greenbeard_diversity(table: pd.DataFrame) -> Figure:
     figure, (axes,) = panels(1, table["colours"].nunique(), height=2.3, sharey=True)
     for panel, (colours, rows) in zip(axes, table.groupby("colours"), strict=True):
-        for (local, curve), marker in zip(rows.groupby("local"), "os^", strict=False):
-            panel.plot(curve["founders"], curve["strains"], marker=marker, label=f"{local:g}")
-        panel.set(title=f"Toxin colours: {colours}", xlabel="Founders of a patch")
+        # Markers of falling size stay visible where the curves coincide.
+        for (local, curve), marker, size in zip(rows.groupby("local"), "os^", (9, 5, 3.5), strict=False):
+            panel.plot(
+                curve["founders"], curve["strains"], marker=marker, markersize=size, label=f"{local:g}"
+            )
+        panel.set(title=counted(colours, "toxin"), xlabel="Founders of a patch")
     axes[0].set_ylabel("Effective number of strains")
     axes[0].legend(title="Local competition")
     return figure

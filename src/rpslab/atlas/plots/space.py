@@ -42,10 +42,11 @@ def bacteria_on_networks(
 
 
 @styled
-def synchrony(times: NDArray, histories: Sequence[NDArray], title: str, table: pd.DataFrame) -> Figure:
+def synchrony(times: NDArray, histories: dict[str, NDArray], title: str, table: pd.DataFrame) -> Figure:
     figure, ((left, right),) = panels(1, 2, height=2.4)
-    for shares in histories:
-        left.plot(times, shares, linewidth=0.8)
+    for phase, shares in histories.items():
+        left.plot(times, shares, linewidth=0.8, label=phase)
+    left.legend(fontsize=7, loc="lower left")
     left.set(title=title, xlabel="Time", ylabel="Share of species A")
     draw_curves(right, table, "rewired", "phase")
     right.set(xlabel="Share of links rewired, Q", ylabel="Runs that oscillate globally")
@@ -58,7 +59,9 @@ def mobility(pictures: dict[str, NDArray], species: int, coexistence: pd.DataFra
     for panel, (title, sites) in zip(axes, pictures.items(), strict=False):
         _draw_lattice(panel, sites, species, title)
     draw_curves(axes[-1], coexistence, "mobility", "model")
-    axes[-1].legend(fontsize=7, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
+    axes[-1].legend(
+        fontsize=7, ncols=3, loc="lower right", bbox_to_anchor=(1, 1), columnspacing=0.8, handlelength=1.2
+    )
     axes[-1].set(xscale="log", xlabel="Mobility, M", ylabel="Runs keeping all species")
     return figure
 
@@ -78,7 +81,7 @@ def stochastic_patterns(
     axes[2].plot(frequencies, simulated[0], ".", color=BLUE, label="Simulated")
     axes[2].plot(frequencies, predicted[0], color=VERMILION, label="Linear noise")
     axes[2].set(
-        title="Wavenumber 0", xlabel="Angular frequency", ylabel="Power", ylim=(0, 1.4 * predicted.max())
+        title="Wavenumber 0", ylabel="Power", xlabel="Angular frequency", ylim=(0, 1.4 * predicted.max())
     )
     axes[2].legend(fontsize=7, labelspacing=0.2)
     return figure

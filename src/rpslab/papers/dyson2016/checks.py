@@ -135,7 +135,7 @@ def _one_rule() -> Check:
 def _quoted(wang: Study | None) -> Iterator[Check]:
     source = Source(PAPER, "Introduction")
     for index, item in enumerate(STRATEGIES):
-        id, claim = f"quoted_{item}", f"{item}: percent in an earlier study of 300 rounds"
+        id, claim = f"quoted_{item}", f"{item}: percent in an earlier study of 300 periods"
         if wang is None:
             yield unchecked(source, f"dyson_{id}", claim, text()[id], NEEDS_PUBLIC_DATA)
         else:

@@ -40,7 +40,7 @@ def cycle_checks(wang: Study | None, search: RuleSearch) -> list[Check]:
         "wang_beats_nash",
         "a shared rule of conditional response can earn more than Nash play",
         "higher payoff",
-        f"{gain:+.4f} (a − 2) a round",
+        f"{gain:+.4f} (a − 2) a period",
         gain > 0,
         "theory",
         note="At a = 2 every rule earns the same. This judges only the direction of the abstract's “much higher”.",

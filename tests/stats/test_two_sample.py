@@ -48,3 +48,8 @@ def test_samples_that_cannot_be_tested():
     assert np.isnan(mann_whitney([np.nan, 1, 2], [3, 4]))
     assert np.isnan(welch([1], [2, 3]))
     assert np.isnan(welch([1, 1], [2, 2]))
+
+
+def test_a_missing_value_blanks_only_its_own_test_of_a_batch():
+    x, y = [[1, 2, 3.5], [1, np.nan, 3.5]], [[3, 4, 5], [3, 4, 5]]
+    assert mann_whitney(x, y) == pytest.approx([mann_whitney(x[0], y[0]), np.nan], nan_ok=True)

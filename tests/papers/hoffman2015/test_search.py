@@ -11,9 +11,9 @@ from rpslab.papers.hoffman2015.design import SEED, TREATMENTS
 from rpslab.papers.hoffman2015.family import random_setting
 from rpslab.papers.hoffman2015.numbers import numbers_of
 from rpslab.papers.hoffman2015.search import search, stages
-from rpslab.papers.hoffman2015.search.aims import ALL, count_blocks
+from rpslab.papers.hoffman2015.search.aims import ALL, count_blocks, unordered
 from rpslab.papers.hoffman2015.search.annealing import REARRANGE, SWITCH, anneal
-from rpslab.papers.hoffman2015.search.approximations import packed
+from rpslab.papers.hoffman2015.search.approximations import approximate, on_scale, packed
 from rpslab.papers.hoffman2015.search.sums import S2_1, numbered, sums_of, tables_for
 from rpslab.papers.hoffman2015.stand_in import stand_in
 from rpslab.papers.hoffman2015.transcript import READINGS, ranges, transcript
@@ -106,3 +106,16 @@ def test_the_sums_that_are_kept_up_to_date_are_those_of_the_changed_sessions(kin
     assert (states != origins[0]).mean() > 0.1
     changed = np.array([[np.repeat(range(3), n) for n in own] for own in tables.counts[states]], np.int8)
     assert sums[:, :S2_1] == pytest.approx(sums_of(tables, changed)[:, :S2_1], abs=1e-6)
+
+
+def test_the_sums_give_exactly_the_numbers_that_no_estimator_corrects():
+    random = np.random.default_rng(1)
+    choices = np.array([simulate_choices(random_setting(a, random), 5, 0) for _, a in TREATMENTS])
+    tables, blocks = tables_for([a for _, a in TREATMENTS for _ in range(5)]), unordered(list(count_blocks()))
+    values = approximate(sums_of(tables, choices.reshape(-1, 100, 12)), packed(blocks, ALL.size))
+    quick = {
+        id: values[b, k] for b, block in enumerate(blocks) for k, id in enumerate(block.ids) if id in CELLS
+    }
+    numbers = numbers_of(choices)
+    assert len(quick) == 108 + 6 + 6 + 1  # Table S1, two rows of sample sizes, and the earnings
+    assert quick == pytest.approx({id: on_scale(id, numbers[id]) for id in quick}, rel=1e-12)

@@ -60,9 +60,8 @@ def is_pure(game: Game | None) -> bool:
 
 def count_choices(choices: NDArray, actions: int = 3) -> NDArray:
     """States (..., action) from choices (..., player). Missing choices are not counted."""
-    return np.stack(
-        [(choices == strategy).sum(axis=-1, dtype=np.int32) for strategy in range(actions)], axis=-1
-    )
+    # einsum is quicker than `sum` along a short last axis.
+    return np.stack([np.einsum("...i->...", choices == k, dtype=np.int32) for k in range(actions)], axis=-1)
 
 
 def all_states(players: int, actions: int = 3) -> NDArray:

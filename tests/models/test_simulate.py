@@ -187,7 +187,7 @@ def test_memory_does_not_grow_with_the_runs():
         return most
 
     peak(1)
-    assert peak(3_000_000) < 1.2 * peak(30_000)
+    assert peak(10_000_000) < 1.2 * peak(100_000)  # both take several calls of the kernel
 
 
 def test_a_study_of_unequal_settings_is_padded_and_labelled():

@@ -118,4 +118,4 @@ def test_the_sums_give_exactly_the_numbers_that_no_estimator_corrects():
     }
     numbers = numbers_of(choices)
     assert len(quick) == 108 + 6 + 6 + 1  # Table S1, two rows of sample sizes, and the earnings
-    assert quick == pytest.approx({id: on_scale(id, numbers[id]) for id in quick}, rel=1e-12)
+    assert quick == pytest.approx({id: float(on_scale(id, numbers[id])) for id in quick}, rel=1e-12)

@@ -46,6 +46,7 @@ def _draw_once() -> None:
 os.environ.update(
     OPENBLAS_NUM_THREADS="1", MPLBACKEND="module://matplotlib_inline.backend_inline", MATPLOTLIBRC=os.devnull
 )
+os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or the debugger, which no build uses, gives advice
 # None of this is garbage, and a kernel that searched it would have to copy every page.
 gc.disable()
 _load()

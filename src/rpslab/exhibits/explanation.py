@@ -1,5 +1,7 @@
 """Whether any fitted model gives the main findings of Hoffman et al. (2015) together, and a check of the method."""
 
+from math import ceil, floor
+
 import pandas as pd
 
 from rpslab.analysis.moments.candidates import OUR_MODELS
@@ -13,7 +15,7 @@ from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit
 from rpslab.stats.means import wilson
 from rpslab.words import series
 
-#: A model gives a finding if this share of its studies have the printed sign.
+#: A finding gets a star if this share of a model's studies have the printed sign.
 RELIABLY = 0.95
 HEADINGS = {
     "distance, frequency": ("Further out at a = 1.1", "frequency"),
@@ -41,17 +43,27 @@ def three_findings(fits: MomentFits) -> Parts:
         "the printed sign."
     )
     yield Table(rows, basis_of(fits), caption, shown=shown)
-    together = list(judged.index[judged["sum"] == len(HEADINGS)])
+    # A model is as good as its least reliable finding. The share is given, since it can lie right at the stars' cut.
+    weakest = rows.groupby("model")["share"].min()[judged.index].sort_values(ascending=False)
+    best, least, rivals = weakest.index[0], floor(100 * weakest.iloc[0]), ceil(100 * weakest.iloc[1:].max())
+    findings = (
+        "a larger distance at a = 1.1, win-stay under payoff feedback and clockwise turns under frequency "
+        "feedback"
+    )
+    if least <= 50:
+        yield Text(
+            f"At their best parameters, none of the models gives {findings} together.", finding="result"
+        )
+        return
     passing = {fit.sample.feedback for fit in fits.not_rejected()}
     failing = [sample.feedback for sample in fits.samples if sample.feedback not in passing]
     yield Text(
-        f"At their best parameters, {f'only {series(together)}' if together else 'none of the models'} "
-        f"{'give' if len(together) > 1 else 'gives'} a larger distance at a = 1.1, win-stay under payoff feedback and "
-        "clockwise turns under frequency feedback together.",
+        f"At their best parameters, {best} comes nearest to giving {findings} together. Each shows in at least "
+        f"{least}% of its studies, and every other model has one that shows in {rivals}% or fewer.",
         "We wrote it for these numbers, and its parameters differ between the two kinds of feedback."
-        * (len(together) == 1 and together[0] in OUR_MODELS),
+        * (best in OUR_MODELS),
         f"No model that we tried also matches the size of all the numbers under {series(failing)} feedback."
-        * bool(together and failing),
+        * bool(failing),
         finding="result",
     )
 

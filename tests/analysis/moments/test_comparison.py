@@ -70,3 +70,11 @@ def test_a_users_model_is_fitted_and_never_mistaken_for_another_of_its_name():
 def test_what_cannot_be_fitted_says_why(game, model, reason):
     with pytest.raises(rpslab.Unsupported, match=reason):
         rpslab.fit_moments(rpslab.simulate("ewa", game, rounds=10), model, coarse=True)
+
+
+def test_a_fit_is_found_in_the_cache_by_fresh_samples_and_by_used_ones(monkeypatch):
+    study = rpslab.simulate("nash", players=4, rounds=8, runs=3)
+    first = rpslab.fit_moments(study, ["nash", "logit"], coarse=True)
+    monkeypatch.setattr("rpslab.analysis.moments.fit.simulate_surface", None)
+    for again in study, first.samples:
+        assert rpslab.fit_moments(again, ["nash", "logit"], coarse=True).table().equals(first.table())

@@ -19,6 +19,7 @@ from rpslab.game import Game
 from rpslab.models.paper import PAPER_MODELS
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import run_distances
+from rpslab.runtime.cache import cached
 from rpslab.runtime.parallel import run_tasks
 
 
@@ -51,7 +52,7 @@ def reversal_map(
         )
         for model in PAPER_MODELS
     ]
-    table = pd.concat(run_tasks(_differences, tasks, resume=True, **where), ignore_index=True)
+    table = pd.concat(run_tasks(_differences, tasks, **where), ignore_index=True)
     clear = table["difference"].abs() > -ndtri(LEVEL / (2 * len(table))) * table["se"]
     return table.assign(sign=(np.sign(table["difference"]) * clear).astype(int))
 
@@ -70,6 +71,7 @@ def reversals_in(fits: MomentFits) -> pd.DataFrame:
     )
 
 
+@cached
 def _differences(task: tuple[list[Setting], dict[str, NDArray], int, int]) -> pd.DataFrame:
     settings, axes, runs, seed = task
     rows = []

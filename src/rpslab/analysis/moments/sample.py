@@ -1,7 +1,7 @@
 """What the models are fitted to: the moments of each set of like groups, with the design that they played."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,20 +66,22 @@ class Sample:
         """The one to hold out of a fit, so that those on both sides of it stay in. It takes three."""
         return self.games[len(self.games) // 2] if len(self.games) > 2 else None
 
-    @cached_property
+    @property
     def defined(self) -> NDArray:
         """(cell, moment): those that the design has. The others are 0, here and in every simulation."""
+        return np.array(
+            [_defined(cell.rounds, groups, bool(cell.game.cycle)) for cell, groups in self.design.items()]
+        )
 
-        def has(moment: str, cell: Cell, groups: int) -> bool:
-            lags = {"mean": 0, "sd": 0, "s2_2": 2, "s3_2": 3, "s4_2_own": 2, "s4_2_beaten": 2}.get(moment, 1)
-            needs_cycle = lags > 1 or moment.endswith("beaten")
-            return (
-                cell.rounds > lags
-                and (groups > 1 or moment != "sd")
-                and bool(cell.game.cycle or not needs_cycle)
-            )
 
-        return np.array([[has(moment, *each) for moment in MOMENTS] for each in self.design.items()])
+@lru_cache(maxsize=1024)
+def _defined(rounds: int, groups: int, cyclic: bool) -> list[bool]:
+    def has(moment: str) -> bool:
+        lags = {"mean": 0, "sd": 0, "s2_2": 2, "s3_2": 3, "s4_2_own": 2, "s4_2_beaten": 2}.get(moment, 1)
+        needs_cycle = lags > 1 or moment.endswith("beaten")
+        return rounds > lags and (groups > 1 or moment != "sd") and (cyclic or not needs_cycle)
+
+    return list(map(has, MOMENTS))
 
 
 def study_samples(study: Study) -> list[Sample]:

@@ -140,7 +140,7 @@ def remarks(comparison: Comparison) -> list[str]:
         said[-1] += f" The order of {series(unsure)} is within the error of those draws."
     if rough := [name for name, change in changes.items() if change > ROUGH]:
         said.append(
-            f"The likelihood is hard to integrate for {series(rough)}, so its score may be off by several units."
+            f"The likelihood is hard to integrate for {series(rough)}, whose score may be off by several units."
         )
     if stopped := [each.name for each in comparison.fits if not each.converged]:
         said.append(f"A search did not converge, so the fit may not be the best, for: {', '.join(stopped)}.")

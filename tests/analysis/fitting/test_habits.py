@@ -141,6 +141,8 @@ def test_exact_derivatives_are_those_of_differences(monkeypatch):
     slopes, curvature = model.derivatives(point, weights)
     rises = (model.at(point + steps) - model.at(point - steps)).sum(axis=-1)
     np.testing.assert_allclose(slopes, rises.T / 2e-5, atol=1e-6)
+    both = np.array([weights, 1 - weights])
+    np.testing.assert_allclose(model.slopes(np.array([point, point]), both), both @ rises.T / 2e-5, atol=1e-5)
     falls = [
         model.derivatives(point - step, None)[0] - model.derivatives(point + step, None)[0] for step in steps
     ]

@@ -15,21 +15,22 @@ from rpslab.cli._model_options import (
     take_parameters,
 )
 from rpslab.cli._power_fit import PRINTED, fit_for_plan
+from rpslab.cli._power_output import (
+    TEST_NAMES,
+    describe_observed,
+    describe_plan,
+    parameter_columns,
+    write_plan,
+)
 from rpslab.cli.report import FOLDER
 from rpslab.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from rpslab.analysis.planning.plan import Plan
     from rpslab.game import Game
     from rpslab.models.model import Model
-    from rpslab.models.setting import Setting
 
-#: Windows cannot redirect these signs in its usual encoding.
-PLAIN_SIGNS = str.maketrans("≈−–", "~--")
 MEASURES = ("distance", "cycling", "repeat-rate", "stay-after-win", "win-rate")
-TEST_NAMES = {"rank": "Mann-Whitney test", "welch": "Welch t-test"}
 
 
 def _list_option(name: str, kind: click.ParamType, meaning: str, default: str) -> Any:
@@ -159,9 +160,9 @@ def power(
     }
     if out:
         about = {name: value for name, value in settings.items() if name != "a"}
-        about = _parameter_columns(setting, {*about, *curve, *needs}) | about
+        about = parameter_columns(setting, {*about, *curve, *needs}) | about
         study = None if fit == PRINTED else fit
-        _write(out, curve.assign(**about), needs.assign(**about), plan, basis, study)
+        write_plan(out, curve.assign(**about), needs.assign(**about), plan, basis, study)
     if as_json:
         result = {"model": OBSERVED if observed else setting.model, "parameters": setting.values, **settings}
         if plan.games:
@@ -173,9 +174,9 @@ def power(
         }
         click.echo(json.dumps(result | {"basis": basis, "notes": notes} | rows))
     elif observed:
-        _describe_observed(notes, plan, curve, needs)
+        describe_observed(notes, plan, curve, needs)
     else:
-        _describe(setting, notes, plan, curve, needs, alike)
+        describe_plan(setting, notes, plan, curve, needs, alike)
 
 
 def _read_game(file: Path) -> "Game":
@@ -237,90 +238,3 @@ def _with_treatments(
     elif played and not a:
         plan = replace(plan, **next_treatments(played))  # type: ignore[arg-type]
     return plan, plan.games[0] if plan.games else usual.replace(a=plan.a[0]).game
-
-
-def _parameter_columns(setting: "Setting", taken: set[str]) -> dict[str, float]:
-    columns: dict[str, Any] = {}
-    for p in setting.parameters:
-        value: Any = setting.values[p.name]
-        columns |= (
-            {f"{p.name} {label}": share for label, share in zip(p.labels, value, strict=True)}
-            if hasattr(p, "labels")
-            else {"parameter " * (p.name in taken) + p.name: value}
-        )
-    return columns
-
-
-def _describe(
-    setting: "Setting",
-    notes: list[str],
-    plan: "Plan",
-    curve: "pd.DataFrame",
-    needs: "pd.DataFrame",
-    alike: bool,
-) -> None:
-    from rpslab.exhibits.plan_tables import shown_curve, shown_needs, treatment_words
-    from rpslab.exhibits.plan_words import model_words
-
-    needed = shown_needs(needs)
-    if alike:
-        needed = needed.assign(**{"Sessions needed": "no number", "Cost ($)": "-"})
-    tables = (shown.to_string(index=False) for shown in (shown_curve(curve), needed))
-    powers, needed = (text.translate(PLAIN_SIGNS) for text in tables)
-    measure = plan.measure(setting)
-    tested = f"each {'person' if setting.bot else 'session'}'s {'mean ' * (measure.kind == 'distance')}{measure.name}"
-    lines = [
-        f"Model {model_words(setting)}.",
-        *notes,
-        f"{' against '.join(treatment_words(curve))}: two-sided {TEST_NAMES[plan.test]} of {tested} "
-        f"at level {plan.level:g}, in {plan.experiments:,} simulated experiments.",
-        f"\nPower:\n{powers}",
-        f"\nFor power {plan.target:g}:\n{needed}",
-        "\nSessions are for each treatment, and cost is for both. ~ marks an extrapolation.",
-        "Intervals are 95% Monte Carlo intervals, which take the model and its parameters as true.",
-    ]
-    click.echo("\n".join(lines))
-
-
-def _describe_observed(notes: list[str], plan: "Plan", curve: "pd.DataFrame", needs: "pd.DataFrame") -> None:
-    from rpslab.exhibits.plan_tables import shown_needs, shown_observed, treatment_words
-
-    measure = curve["measure"].iloc[0] if "measure" in curve else "L1 distance"
-    tables = [f"\nWith power {plan.target:g}:\n{shown_observed(curve).to_string(index=False)}"]
-    if needs["difference"].notna().all():
-        tables.append(f"\nIf the difference is as observed:\n{shown_needs(needs).to_string(index=False)}")
-    lines = [
-        *notes,
-        f"{' against '.join(treatment_words(curve))}: two-sided t-test of each session's {measure} at level "
-        f"{plan.level:g}.",
-        *(table.translate(PLAIN_SIGNS) for table in tables),
-        "\nSessions are for each treatment, and cost is for both.",
-        "Intervals carry the doubt about the observed spread, or about the observed difference.",
-    ]
-    click.echo("\n".join(lines))
-
-
-def _write(
-    out: Path, curve: "pd.DataFrame", needs: "pd.DataFrame", plan: "Plan", basis: str, study: str | None
-) -> None:
-    from rpslab.plots.power import detectable_by_sessions, power_by_design
-    from rpslab.plots.saving import figure_files
-    from rpslab.plots.style import mark_simulated
-    from rpslab.report.fingerprints import of_inputs
-    from rpslab.report.publish import publish
-    from rpslab.report.tables import as_csv
-
-    if "detectable" in curve:
-        figure = detectable_by_sessions(curve, needs["difference"].iloc[0])
-        figure = mark_simulated(figure) if basis == "stand-in" else figure
-    else:
-        figure = mark_simulated(
-            power_by_design(curve, plan.target), f"simulated from {curve['model'].iloc[0]}"
-        )
-    files: dict[str, bytes | str] = {
-        "power.csv": as_csv(curve, basis),
-        "sessions_needed.csv": as_csv(needs, basis),
-    }
-    files |= {Path(name).name: image for name, image in figure_files("power", figure).items()}
-    publish(out, "power", files, of_inputs(out, study))
-    click.echo(f"Wrote {', '.join(files)} to {out}", err=True)

@@ -159,7 +159,7 @@ def fitted_moments(fits: MomentFits) -> Parts:
         "(bars). Crosses are the best other model of the paper's, by preference one that uses only what was "
         "shown. *Distance* is in players, and its *change* is the last half's less the first's. *Win-stay* is "
         "how much likelier a player is to repeat after earning at least the average. For each further player of "
-        "an action, *persistence* is how many more play it in the next round, and *turn* how many more play the "
+        "an action, *persistence* is how many more play it in the next period, and *turn* how many more play the "
         "action that beats it; a negative turn is clockwise."
     )
     if max(len(sample.design) for sample in fits.samples) > MOST_CELLS:

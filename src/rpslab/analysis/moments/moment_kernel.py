@@ -11,6 +11,8 @@ from rpslab.runtime.lanes import Kernel, Value, compiled_once, maximum, minimum,
 
 #: Lanes.
 STUDIES = 8
+#: One for each of the `MOMENTS`, in their order.
+ROWS = 11
 ARGUMENTS = {
     **dict.fromkeys(("studies", "groups"), int),
     **dict.fromkeys(("sums", "step", "pooled", "totals", "moments"), np.float64),
@@ -29,7 +31,7 @@ def compiled(cyclic: bool) -> Callable[..., None]:
     with kernel.loop(kernel.integer("studies"), step=STUDIES) as first:
         _pool(kernel, first)
         moments = kernel.rows("moments")
-        at = first / STUDIES * 11
+        at = first / STUDIES * ROWS
         moments[at] = totals[DISTANCE] / groups
         moments[at + 1] = kernel.intrinsic("sqrt", totals[SUMS] / maximum(groups - 1, 1))
         moments[at + 2] = totals[CHANGE] / groups

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import chdtri
 
 from rpslab.analysis.moments.laws import Effort, Law, Stream, Weights, by_cell, is_hopeless, simulate_laws
 from rpslab.analysis.moments.sample import Sample
@@ -111,15 +112,16 @@ class Search:
         )
 
     def _found(self) -> tuple[NDArray, NDArray]:
-        """The best place, and the spans there. The climbs race, and only a model that may fit is polished."""
-        climbs = [self._judged(place, np.full(len(place), REACH / 3)) for place in self._starts()]
-        for part in STILL_CLIMBING:
-            climbs = sorted(
-                map(self._step, climbs[: ceil(part * self.effort.starts)]), key=lambda c: c.criterion
-            )
-        ends = [
-            (climb.place, climb.spans) for climb in climbs[: 1 if self._is_far(climbs[0].weights) else None]
-        ]
+        """The best place, and the spans there. Only a model that may fit is polished.
+
+        One that would be rejected, but not by much, may have stopped on a lower peak, and gets as many starts again.
+        """
+        first, spare = np.split(self._starts(), 2)
+        climbs = self._race(first)
+        far, misfit = self._is_far(climbs[0].weights), climbs[0].weights.misfit(self.sample.moments).sum()
+        if not far and misfit > chdtri(self.sample.defined.sum(), 0.05):
+            climbs = sorted(climbs + self._race(spare), key=lambda climb: climb.criterion)[: len(climbs)]
+        ends = [(climb.place, climb.spans) for climb in climbs[: 1 if far else None]]
         ends += [self._settle(*end) for end in ends]
         weights = self._laws([place for place, _ in ends], 3, CHOICE).weighed(self.sample)
         best = weights.criterion(self.sample.moments).sum(axis=-1).argmin()
@@ -127,6 +129,15 @@ class Search:
         return place if self._is_far(own) else self._polish(
             self._tangent(place, own, spans, 0.5, CHOICE)
         ), spans
+
+    def _race(self, starts: NDArray) -> list[Climb]:
+        """Those that are still climbing at the end, the best first."""
+        climbs = [self._judged(place, np.full(len(place), REACH / 3)) for place in starts]
+        for part in STILL_CLIMBING:
+            climbs = sorted(
+                map(self._step, climbs[: ceil(part * len(starts))]), key=lambda climb: climb.criterion
+            )
+        return climbs
 
     def _is_far(self, weights: Weights) -> bool:
         return is_hopeless(weights.misfit(self.sample.moments).sum(), self.sample.defined.sum())
@@ -144,7 +155,10 @@ class Search:
         return Law(mean, covariance).weighed(self.sample)
 
     def _starts(self) -> NDArray:
-        """Judged on so few runs that only the variances are known. The worst places drop out after each cell."""
+        """Twice the effort's starts, the best first.
+
+        They are judged on so few runs that only the variances are known, and the worst drop out after each cell.
+        """
         sides, random = free_numbers(self.parameters), np.random.default_rng((self.seed, Stream.SEARCH))
         places = random.random((TRIALS * sides * max(2, self.effort.starts), sides))
         misfits = np.zeros(len(places))
@@ -155,7 +169,7 @@ class Search:
             misfits += Law(mean, typical).weighed(one.sample).misfit(one.sample.moments)[:, 0]
             kept = np.argsort(misfits)[: max(3 * self.effort.starts, len(places) // 3)]
             places, misfits = places[kept], misfits[kept]
-        return places[: self.effort.starts]
+        return places[: 2 * self.effort.starts]
 
     def _judged(self, place: NDArray, spans: NDArray) -> Climb:
         weights = self._weights(place, 0.75)

@@ -73,7 +73,7 @@ def moments_of(sums: NDArray, members: NDArray, game: Game, players: int) -> NDA
     picked = (groups * np.arange(np.prod(leading, dtype=int))[:, None, None] + members).reshape(
         -1, members.shape[1]
     )
-    moments = np.empty((-(-len(picked) // moment_kernel.STUDIES), len(MOMENTS), moment_kernel.STUDIES))
+    moments = np.empty((-(-len(picked) // moment_kernel.STUDIES), moment_kernel.ROWS, moment_kernel.STUDIES))
     moment_kernel.compiled(bool(game.cycle))(
         studies=len(picked),
         groups=members.shape[1],
@@ -89,4 +89,4 @@ def moments_of(sums: NDArray, members: NDArray, game: Game, players: int) -> NDA
 
 def _step(game: Game, players: int) -> float:
     """The nodes span every difference that two payoffs can have."""
-    return (float(np.ptp(game.payoffs)) or 1.0) * (players - 1) / (NODES // 2 - 1)
+    return game.spread * (players - 1) / (NODES // 2 - 1)

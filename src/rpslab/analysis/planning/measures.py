@@ -26,13 +26,13 @@ MEASURES = {
         "L1 distance",
         "how many players would have to switch for the group to be at the equilibrium",
     ),
-    "cycling": ("cycling frequency", "the group's net turns about the equilibrium in a round"),
+    "cycling": ("cycling frequency", "the group's net turns about the equilibrium in a period"),
     "repeat-rate": ("repeat rate", "the share of choices that repeat the player's last one"),
     "stay-after-win": (
         "rate of staying after a win",
         "the share of wins after which the player repeats her choice",
     ),
-    "win-rate": ("win rate", "the share of rounds that the person wins"),
+    "win-rate": ("win rate", "the share of periods that the person wins"),
 }
 
 
@@ -50,7 +50,7 @@ class Measure(NamedTuple):
         lacking = {
             "a group": self.kind in ("distance", "cycling") and alone,
             "a computer, since in a group one's win is another's loss": self.kind == "win-rate" and not alone,
-            "one opponent a round": self.kind == "stay-after-win" and not one_opponent,
+            "one opponent a period": self.kind == "stay-after-win" and not one_opponent,
             "three actions that beat one another in a cycle": "win" in self.kind and not game.cycle,
             "a cycle of three actions, all used in the equilibrium": self.kind == "cycling"
             and not can_turn(game),
@@ -150,12 +150,6 @@ def _totals(values: NDArray, counted: NDArray) -> NDArray:
     return np.stack(sums, axis=1).astype(float)
 
 
-def repeats(choices: NDArray) -> NDArray:
-    """1 where a choice (..., period, player) is that of the period before, else 0; NaN if either is missing."""
-    before, after = choices[..., :-1, :], choices[..., 1:, :]
-    return np.where((before < 0) | (after < 0), np.float32(np.nan), before == after)
-
-
 def fair_measure(treatments: Sequence[Setting], kind: str = "") -> Measure:
     """A measure by which Nash players look alike in all the treatments, so that only other play shows.
 
@@ -173,7 +167,7 @@ def fair_measure(treatments: Sequence[Setting], kind: str = "") -> Measure:
     for game in games:
         Measure(kind).require(game, alone, first.opponents == 1)
     if first.rounds < 2 and kind not in ("distance", "win-rate"):
-        raise InputError(f"The {Measure(kind).name} needs at least 2 rounds.")
+        raise InputError(f"The {Measure(kind).name} needs at least 2 periods.")
     laws = {tuple(sorted(share for share in game.equilibrium.round(9) if share)) for game in games}
     if len(laws) > 1 and (1,) in laws:
         raise Unsupported(

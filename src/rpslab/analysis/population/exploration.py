@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rpslab.analysis.nash import nash_moments
-from rpslab.analysis.planning.measures import repeats
 from rpslab.errors import InputError, Unsupported
 from rpslab.game import Game
 from rpslab.models.play_kernel import LANES
@@ -125,7 +124,7 @@ def explore_model(setting: Setting, largest_a: float, seed: int = 0) -> ModelPla
 
 def _mean(setting: Setting, runs: int, seed: int) -> float:
     if setting.matching == "computer":
-        return float(repeats(simulate_choices(setting, runs, seed)).mean(dtype=float))
+        return float(_repeats(simulate_choices(setting, runs, seed)).mean(dtype=float))
     return float(run_distances(setting, runs, seed).mean())
 
 
@@ -138,7 +137,7 @@ def summarise(choices: NDArray, scale: Scale) -> Play:
     """From choices (group, period, player)."""
     states = count_choices(choices, scale.game.size)
     if scale.alone:
-        again = np.insert(repeats(choices)[..., 0].astype(float), 0, nan, axis=1)
+        again = np.insert(_repeats(choices)[..., 0].astype(float), 0, nan, axis=1)
         values, units = np.nan_to_num(again), ~np.isnan(again)
     else:
         values, units = l1_distance(states, scale.game), scale.unit(states.sum(axis=-1))
@@ -160,3 +159,9 @@ def _cells(played: NDArray) -> tuple[NDArray, NDArray]:
     totals = np.column_stack([np.bincount(cell, share) for share in shares.T])
     visited = visits > 0
     return totals[visited] / visits[visited, None], visits[visited] / len(played)
+
+
+def _repeats(choices: NDArray) -> NDArray:
+    """1 where a choice (..., period, player) is that of the period before, else 0; NaN if either is missing."""
+    before, after = choices[..., :-1, :], choices[..., 1:, :]
+    return np.where((before < 0) | (after < 0), np.float32(np.nan), before == after)

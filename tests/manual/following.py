@@ -66,9 +66,11 @@ def follow(text, folder, environment, report_options=""):
             printed.append(plain(shell(commands, folder, environment)))
         elif language == "text":
             for passage in block.split("\n...\n"):
-                assert plain(passage) in printed[-1]
+                assert plain(passage) in printed[-1], (
+                    f"the page has\n{passage}\nbut this was printed:\n{printed[-1]}"
+                )
         elif language == "quote":
-            assert plain(block) in words_of(report)
+            assert plain(block) in words_of(report), f"{report} does not say: {block}"
         elif language == "toml":
             file = folder / re.findall(r"`(\w+\.toml)`", text[: found.start()])[-1]
             if file.exists():

@@ -51,7 +51,7 @@ def publish(out: Path, command: str, files: Mapping[str, bytes | str], rests_on:
             if found[name] is not None:
                 raise InputError(
                     f"{out / name} is in the way: rpslab did not write it, or it was edited since. "
-                    "Move or delete it, or choose another --out folder."
+                    "Move or delete it, or choose another folder for the output."
                 )
         set_aside = [name for name, entry in ours.items() if overtaken & set(entry.makers)]
         shelf = _unused_shelf(out) if set_aside else out

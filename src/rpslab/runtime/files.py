@@ -36,7 +36,7 @@ def change_together(changes: Mapping[Path, bytes | None]) -> None:
             except PermissionError as refusal:
                 raise InputError(
                     f"{path} cannot be replaced ({refusal.strerror}). Close it in any program that has it open, "
-                    "or choose another --out folder."
+                    "or choose another folder for the output."
                 ) from refusal
             undo.callback(hidden.replace, path)
         for path, draft in drafts.items():

@@ -75,7 +75,8 @@ def main_result(tests: pd.DataFrame, *, with_p: bool = True) -> str:
         else:
             places["holds" if most <= LEVEL else "fails"].append(where + f" ({p_is(most)})" * with_p)
     verdicts = ", and ".join(f"{verdict} {series(where)}" for verdict, where in places.items() if where)
-    return f"By exact tests, corrected for their number, the larger distance at a = 1.1 {verdicts}."
+    tests_made = "By exact tests on the printed means, corrected for their number"
+    return f"{tests_made}, the larger distance at a = 1.1 {verdicts}."
 
 
 def _within_feedback(tests: pd.DataFrame) -> str:

@@ -170,7 +170,7 @@ class Wording:
         if not (lone := tests["note"].str.contains("only one")).any():
             return ""
         which = (
-            "Nothing here can be tested"
+            "These measures have no test"
             if tests["p"].isna().all()
             else f"{lone.sum():,} of {len(tests):,} rows have no test"
         )

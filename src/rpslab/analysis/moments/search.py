@@ -140,7 +140,9 @@ class Search:
         return climbs
 
     def _is_far(self, weights: Weights) -> bool:
-        return is_hopeless(weights.misfit(self.sample.moments).sum(), self.sample.defined.sum())
+        """A coarse search has too few starts to give up on their word."""
+        misfit = weights.misfit(self.sample.moments).sum()
+        return self.effort.wide and is_hopeless(misfit, self.sample.defined.sum())
 
     def _laws(self, places: Iterable[NDArray], share: float, stream: int = CLIMBING) -> Law:
         """From this `share` of the effort's runs."""

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from rpslab.basis import Basis as Basis
 from rpslab.basis import is_matched
 from rpslab.errors import InputError, Unsupported
 from rpslab.game import MISSING, MOST_ACTIONS, STRATEGIES, Game

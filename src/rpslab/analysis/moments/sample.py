@@ -11,9 +11,10 @@ from rpslab.analysis.moments.sum_kernel import CHANGE, DISTANCE
 from rpslab.analysis.moments.summaries import MOMENTS, group_sums, moments_of
 from rpslab.analysis.nash import nash_moments
 from rpslab.analysis.population.distances import last_half, standardised_distance
+from rpslab.basis import Basis
 from rpslab.errors import Unsupported
 from rpslab.game import Game
-from rpslab.study import Basis, Study
+from rpslab.study import Study
 
 
 class Cell(NamedTuple):

@@ -14,6 +14,7 @@ import pandas as pd
 from rpslab.analysis.population.distances import distance_table
 from rpslab.analysis.population.regression_tables import pooled_table, regression_table
 from rpslab.analysis.regressions import TERMS
+from rpslab.basis import Basis
 from rpslab.papers.hoffman2015 import printed
 from rpslab.papers.hoffman2015.design import WIN_PAYOFFS
 from rpslab.papers.hoffman2015.regressions import stars
@@ -23,7 +24,7 @@ from rpslab.papers.hoffman2015.table_s1 import printed_distances
 from rpslab.papers.printed_values import unchecked
 from rpslab.papers.scorecard import Check
 from rpslab.states import l1_distance
-from rpslab.study import Basis, Study
+from rpslab.study import Study
 
 
 class Claim(NamedTuple):

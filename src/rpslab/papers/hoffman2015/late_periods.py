@@ -12,13 +12,14 @@ from rpslab.analysis.population.distances import (
     distances_in_last_half,
     side,
 )
+from rpslab.basis import Basis
 from rpslab.errors import Unsupported
 from rpslab.papers.hoffman2015 import printed
 from rpslab.papers.hoffman2015.supplement import at, best_evidence, in_text, printed_number
 from rpslab.papers.hoffman2015.table_s1 import HALF_DIGIT, p_value_check, samples, size_check
 from rpslab.papers.scorecard import Check, half_last_digit
 from rpslab.stats.two_sample import mann_whitney
-from rpslab.study import Basis, Study
+from rpslab.study import Study
 from rpslab.treatments import treatment_name
 
 SIDES = {-1: "below", 0: "inside", 1: "above"}

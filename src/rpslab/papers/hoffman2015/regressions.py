@@ -10,13 +10,14 @@ import pandas as pd
 
 from rpslab.analysis.population.regression_tables import pooled_table, regression_table
 from rpslab.analysis.regressions import TERMS
+from rpslab.basis import Basis
 from rpslab.papers.hoffman2015 import printed
 from rpslab.papers.hoffman2015.proofs import plain_r2, row_2_sums
 from rpslab.papers.hoffman2015.supplement import at, best_evidence, in_text
 from rpslab.papers.hoffman2015.surviving_stars import POOLED_LINES
 from rpslab.papers.scorecard import Check, Kind, half_last_digit
 from rpslab.states import all_states, from_centre, mode, nash_probability
-from rpslab.study import Basis, Study
+from rpslab.study import Study
 from rpslab.treatments import treatment_name
 
 KEYS = ["feedback", "a", "row", "term"]

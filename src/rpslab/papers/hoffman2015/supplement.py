@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from rpslab.basis import Basis
 from rpslab.papers.hoffman2015 import printed
 from rpslab.papers.scorecard import Check, Kind, Source
-from rpslab.study import Basis, Study
+from rpslab.study import Study
 
 PAPER = "Hoffman et al. (2015)"
 #: Said wherever we find fault.

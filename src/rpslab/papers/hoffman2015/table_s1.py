@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from rpslab.analysis.nash import METRIC_NAMES, METRICS, nash_interval
 from rpslab.analysis.population.distances import distance_table, side
+from rpslab.basis import Basis
 from rpslab.papers.hoffman2015 import printed
 from rpslab.papers.hoffman2015.supplement import at, best_evidence, in_text
 from rpslab.papers.scorecard import Check, Kind, half_last_digit
 from rpslab.stats.means import LEVEL
 from rpslab.stats.two_sample import mann_whitney, welch
-from rpslab.study import Basis, Study
+from rpslab.study import Study
 from rpslab.treatments import treatment_name
 from rpslab.words import p_value
 

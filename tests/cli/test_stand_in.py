@@ -91,6 +91,7 @@ def test_a_notebook_cannot_word_the_mark_away(tmp_path):
     from matplotlib.figure import Figure
 
     chapter, figure, bases = Chapter(tmp_path), Figure((3, 1)), ("theory", stand_in().basis)
+    figure.subplots()
     chapter.figure("picture", figure, "", bases, simulated="models are simulated")
     chapter.save_table("numbers", pd.DataFrame({"x": [1]}), bases)
     assert SAID in figure.texts[0].get_text()

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from scipy import special
 
 import rpslab
@@ -12,8 +11,8 @@ from rpslab.analysis.fitting.of_model import Candidate
 from rpslab.analysis.fitting.people import posterior, wording
 from rpslab.analysis.fitting.people.task import Job, Task
 from rpslab.analysis.fitting.synthetic import study_of
-from rpslab.cli.main import main
 from rpslab.exhibits.people import people_differ
+from tests.commands import invoke
 
 
 def repeaters(trembles, rounds=60, seed=0, feedback=""):
@@ -152,9 +151,7 @@ def table(tmp_path):
     table.assign(choice=np.where(table["subject"] == "p2", "rock", random), a=2).to_csv(
         tmp_path / "t.csv", index=False
     )
-    return lambda *options: CliRunner().invoke(
-        main, ["fit", str(tmp_path / "t.csv"), "--out", str(tmp_path / "out"), *options]
-    )
+    return lambda *options: invoke("fit", tmp_path / "t.csv", "--out", tmp_path / "out", *options)
 
 
 def test_the_command_numbers_players_in_the_order_of_their_labels(table, tmp_path):

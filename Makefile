@@ -55,7 +55,7 @@ test: $(READY)-test ## Run ruff, mypy and pytest
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(RUN) pytest
 
 bench: $(READY)-bench ## Time everything beside its peers and rewrite docs/performance.md
 	$(RUN) benchmarks.run $(ONLY)

@@ -12,7 +12,7 @@ from rpslab.analysis.fitting.following import habits_followed
 from rpslab.analysis.fitting.ranking import Comparison
 from rpslab.errors import Unsupported
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit
-from rpslab.report.text import fill
+from rpslab.report.text import Markdown, fill
 from rpslab.stats.means import LEVEL, holm
 from rpslab.study import Study
 from rpslab.words import series
@@ -56,7 +56,8 @@ def fit_ranking(comparison: Comparison) -> Parts:
         yield Picture(ranking_figure(ranking), study.basis, caption, numbers=numbers)
     simulated = "These sessions are simulated." * (study.basis != "real")
     yield Text(simulated, summary.verdict(comparison), finding="result")
-    yield Text(summary.completeness_note(comparison, explained=False), *summary.remarks(comparison))
+    notes = [summary.completeness_note(comparison, explained=False), *summary.remarks(comparison)]
+    yield Text(Markdown("\n".join(fill("- {note}", note=note) for note in notes if note)))
 
 
 @exhibit

@@ -19,7 +19,7 @@ def fit_recovery(recovery: Recovery) -> Parts:
     studies, picked, contender = rows[["studies", "picked", "contender"]].sum()
     yield Text(
         f"In simulated studies of {counted(len(rows), 'known model')} ({series(rows['truth'], most=6)}), fitting ranks "
-        f"the true one first in {picked} of {studies}, and does not rule it out in {contender}.",
+        f"the true one first in {picked} of {studies}, and wrongly rules it out in {studies - contender or 'none'}.",
         finding="result",
     )
     if missed := [f"{row.truth} (by {row.instead})" for row in rows.itertuples() if row.instead]:

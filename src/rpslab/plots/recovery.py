@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MultipleLocator, PercentFormatter
 
 from rpslab.plots.style import BLUE, GREY, INK, PALE, panels, styled
 
@@ -21,6 +21,7 @@ def coverage_figure(rows: pd.DataFrame) -> Figure:
     axis.plot(models + 0.8 * within, rows["coverage"], "o", color=BLUE, markersize=2.2)
     slanted: dict = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len(names) > 6 else {}
     axis.set_xticks(range(len(names)), names, **slanted)
+    axis.yaxis.set_major_locator(MultipleLocator(0.05))
     axis.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axis.set(xlim=(-0.6, len(names) - 0.4), ylabel="Intervals that hold")
     axis.use_sticky_edges = False

@@ -230,7 +230,8 @@ def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str], *
             _note_presentation(draft, presentation)
         return f"{step.notebook.name}{step.data_set and ' on '}{step.data_set} ({time.perf_counter() - start:.0f} s)"
 
-    pool = ThreadPoolExecutor(jobs or min(os.cpu_count() or 1, MOST_JOBS))
+    # One more than the cores, since a notebook often waits: for its kernel, or for a result that another computes.
+    pool = ThreadPoolExecutor(jobs or min((os.cpu_count() or 1) + 1, MOST_JOBS))
     try:
         running = {pool.submit(run, step) for step in sorted(steps, key=lambda step: -step.notebook.seconds)}
         import_module(

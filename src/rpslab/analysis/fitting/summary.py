@@ -69,7 +69,7 @@ def completeness_note(comparison: Comparison, explained: bool = True) -> str:
         return "No model is given a completeness, since that needs a clear gain over Nash play on held-out sessions."
     gain = f"{100 * best.ranking()['gain'][0]:.3g} per 100 choices by {best.fits[0].name}"
     if not explained:
-        return f"The best gain known here is {gain}."
+        return f"The best gain known here is {gain}." * (best.fits[0].name != comparison.fits[0].name)
     return (
         f"Completeness is a model's gain as a share of the best known here, {gain}. Some other model may do better, "
         "so it is an upper bound."

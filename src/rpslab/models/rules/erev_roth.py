@@ -22,7 +22,7 @@ class ErevRoth(Model):
             "strength", 1e-6, 1e9, log=True, typical=(0.3, 300), default=9, label="weight of the start"
         ),
         Parameter("epsilon", 0, 1, default=0.2, label="share of a reward that goes to the other actions"),
-        Parameter("forget", 0, 1, default=0.1, label="share of the propensities that is lost each round"),
+        Parameter("forget", 0, 1, default=0.1, label="share of the propensities that is lost each period"),
     )
 
     def start(self) -> Any:

@@ -11,7 +11,7 @@ class EWA(Model):
     """Experience-weighted attraction (Camerer and Ho 1999), which spans reinforcement and belief learning."""
 
     parameters = (
-        Parameter("phi", 0, 1, default=0.9, label="share of the past that is kept each round"),
+        Parameter("phi", 0, 1, default=0.9, label="share of the past that is kept each period"),
         Parameter("delta", 0, 1, default=0.5, label="weight of payoffs that were forgone"),
         Parameter("kappa", 0, 1, default=0, label="0 averages payoffs and 1 adds them up"),
         Parameter("beta", 0, 1e6, log=True, typical=(0.01, 3), default=0.5, label="precision", unit=-1),

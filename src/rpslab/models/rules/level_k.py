@@ -20,7 +20,7 @@ class LevelK(Model):
     name = "level-k"
     parameters = (
         Shares("depth", LEVELS, (0.5, 0.3, 0.2), "chance of"),
-        Parameter("phi", 0, 1, default=0, label="share of the past that is kept each round"),
+        Parameter("phi", 0, 1, default=0, label="share of the past that is kept each period"),
         Parameter("beta", 0, 1e6, log=True, typical=(0.05, 10), default=3, label="precision", unit=-1),
     )
 

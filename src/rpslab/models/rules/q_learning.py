@@ -13,7 +13,7 @@ class QLearning(Model):
     name = "q-learning"
     parameters: tuple[Parameter, ...] = (
         Parameter("alpha", 0, 1, default=0.3, label="how far the chosen value moves towards its payoff"),
-        Parameter("forget", 0, 1, default=0.1, label="share of the other values that is lost each round"),
+        Parameter("forget", 0, 1, default=0.1, label="share of the other values that is lost each period"),
         Parameter("beta", 0, 1e6, log=True, typical=(0.01, 3), default=0.5, label="precision", unit=-1),
     )
 

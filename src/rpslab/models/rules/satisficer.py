@@ -24,7 +24,7 @@ class Satisficer(Model):
             "shun", 0, 1e6, log=True, typical=(5, 1000), default=50, label="dislike for each point short"
         ),
         Parameter(
-            "forget", 0, 1, log=True, typical=(0.01, 1), default=0.2, label="share of it lost each round"
+            "forget", 0, 1, log=True, typical=(0.01, 1), default=0.2, label="share of it lost each period"
         ),
         Parameter("stay", -20, 20, typical=(-1.5, 1), default=0, label="liking that an action gains by use"),
         Parameter("habit", 0, 100, typical=(0, 8), default=1, label="strength of her lasting preferences"),

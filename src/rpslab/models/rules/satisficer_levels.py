@@ -25,9 +25,9 @@ class SatisficerWithLevels(Satisficer):
             "ahead", -20, 20, typical=(-1.5, 1.5), default=0.5, label="liking for level 2 over level 1"
         ),
         Parameter(
-            "learn", 0, 100, typical=(0, 2), default=0.5, label="most that a level gains or loses a round"
+            "learn", 0, 100, typical=(0, 2), default=0.5, label="most that a level gains or loses a period"
         ),
-        Parameter("keep", 0, 1, default=0.7, label="share of those gains that is kept each round"),
+        Parameter("keep", 0, 1, default=0.7, label="share of those gains that is kept each period"),
     )
 
     def start(self) -> Any:

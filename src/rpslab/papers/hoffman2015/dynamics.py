@@ -146,7 +146,7 @@ def judge(id: str, estimates: pd.DataFrame, basis: Basis) -> Check:
         return check
     note = (
         f"Their signs agree, but {f'only {found.sum()}' if found.any() else 'none'} "
-        f"{'are' if found.sum() > 1 else 'is'} significant at {LEVEL:.0%}. That each must be is our criterion."
+        f"{'are' if found.sum() > 1 else 'is'} significant at {LEVEL:.0%}. Our criterion asks that of each."
     )
     return replace(check, verdict="holds-in-part", note=note)
 

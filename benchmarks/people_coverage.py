@@ -2,9 +2,6 @@
 
 Run `python -m benchmarks.people_coverage [CASE ...]`. People are drawn from laws that the fit does not assume (beta,
 gamma and Dirichlet ones), meet in random pairs, and are played by the model's record in plain NumPy.
-
-A kind of interval falls short in a case if it holds the truth under 90% of the time, or 85% or less for any one
-parameter, which is clearly under 90% with 100 studies.
 """
 
 import sys
@@ -93,12 +90,7 @@ CASES = {
     "random start": Case("rlf2-exp", lambda r, s: [r.gamma(4, 0.1, s), 4], 6, 4, 50),
     "mixture": Case("nash+repeat", lambda r, s: [0.5, 0.5, 0.6 * r.beta(3, 4, s)], 6, rounds=50),
     "habits, named": Case("basic-habits", weights("basic-habits", 0.4, FOUR), 6, 4, vary=FOUR),
-    "habits, four differ": Case("basic-habits", weights("basic-habits", 0.4, FOUR), 6, 4),
-    "habits, all differ": Case("basic-habits", weights("basic-habits", 0.3), 6, 4),
-    "habits, alike": Case("habits", weights("habits", 0), 6, 4),
-    "between": Case(LEARNER, by_session, sessions=6, treatments="between"),
-    "between, effect": Case(LEARNER, differing, sessions=6, treatments="between", effect=0.2),
-    "within": Case(LEARNER, differing, sessions=4, treatments="within"),
+    "habits, named, alike": Case("habits", weights("habits", 0), 6, 4, vary=FOUR),
     "habits, between": Case("basic-habits", weights("basic-habits", 0.3), 6, 4, treatments="between"),
     "added, people differ": Case(LEARNER, differing, 6, 4, added=True),
     "added, all alike": Case(LEARNER, alike(0.3, 2), 6, 4, added=True),

@@ -50,6 +50,20 @@ def test_the_tables_of_a_small_model():
     assert found.scores["converged"].all() and found.scores["held_out_log_likelihood"].isna().all()
 
 
+class Steep(Rocky):
+    """Its typical range is so narrow that the prior pulls hard towards a chance of a third."""
+
+    parameters = (rpslab.Parameter("rock", 0, 1, typical=(0.29, 0.37)),)
+
+
+def test_an_interval_reaches_as_far_as_it_would_without_the_prior():
+    """Of 400 choices 200 are rock. The prior's slope of 50 moves that estimate down by over a standard error."""
+    study = study_of((np.arange(100)[:, None] % 2).repeat(4, axis=1).astype(np.int8)[None], None)
+    found = rpslab.fit(study, Steep(), per_person=True).per_person.population.set_index("quantity")
+    assert found.loc["median", "estimate"] < 0.475
+    assert found.loc["median", "upper"] > 0.5 + 1.5 * np.sqrt(0.25 / 400)
+
+
 @pytest.mark.parametrize("shared", [1, 11])
 def test_every_move_keeps_a_known_posterior(shared):
     """Normal measurements, in two treatments: of people who differ, who do not, and of what all share."""

@@ -123,10 +123,11 @@ def test_of_many_parameters_those_that_differ_are_picked():
     point = rpslab.fit(study, Echo(), folds=2).fits[0].point
     picked = task(study, Echo(), point)
     assert picked.varying.sum() == 4 and picked.varying[-1]
-    _, population, facts = picked.everyone()
-    assert set(population.dropna(subset="lower")["quantity"]) == {"mean"}
+    people, population, facts = picked.everyone()
+    assert people["lower"].isna().all() and population["lower"].isna().all() and facts["converged"]
     assert "get no interval" in wording.reliability(pd.Series(facts))
-    assert not task(study, Echo(), point, vary=("back_1",)).picked
+    people, population, _ = task(study, Echo(), point, vary=("back_1",)).everyone()
+    assert people["lower"].notna().all() and set(population.dropna(subset="lower")["parameter"]) == {"back_1"}
     with pytest.raises(rpslab.InputError, match="At most 12"):
         task(study, Echo(), point, vary=tuple(p.name for p in Echo.parameters))
 

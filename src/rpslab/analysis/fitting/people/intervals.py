@@ -1,7 +1,8 @@
 """From a posterior's draws to 95% intervals that also hold in repeated experiments.
 
-Two things are done to the central 95% of the draws. It is widened to what the sessions' own differences call for,
-since people who met are not independent. And an end near a bound is moved onto it, since no draw is ever exactly
+Three things are done to the central 95% of the draws. It is widened to what the sessions' own differences call for,
+since people who met are not independent. It reaches further on the side from which the prior has pulled it, since
+that pull is a bias in repeated experiments. And an end near a bound is moved onto it, since no draw is ever exactly
 at one, though the truth may be: people may not differ at all.
 """
 
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from rpslab.analysis.fitting.people.posterior import QUANTITIES, Posterior, settled
+from rpslab.analysis.fitting.people.priors import log_prior_of_centre
 from rpslab.models.parameters import Parameter
 from rpslab.stats.chains import diagnose, normal_scores
 from rpslab.stats.means import holm
@@ -46,7 +48,10 @@ def edges_of(posterior: Posterior, numbers: Sequence[Parameter]) -> list[NDArray
     for number, draws in zip(numbers, posterior.figures[QUANTITIES.index("median"), :, 0], strict=True):
         low, median, high = np.quantile(draws, [0.025, 0.5, 0.975])
         lower, upper = _reaching(median, low, high, number.lower, number.upper)
-        edges += [draws <= low] * int(lower == number.lower) + [draws >= high] * int(upper == number.upper)
+        # If it is barely identified, neither bound is ruled out.
+        vague = not number.log and 2 * (high - low) > number.upper - number.lower
+        edges += [draws <= low] * int(vague or lower == number.lower)
+        edges += [draws >= high] * int(vague or upper == number.upper)
     return edges
 
 
@@ -55,7 +60,9 @@ def population_table(posterior: Posterior, numbers: Sequence[Parameter], units: 
     figures = posterior.figures[:, :, 0].swapaxes(0, 1)
     figures = figures.reshape(-1, *figures.shape[2:])
     ratios = np.array([each.log and quantity != "spread" for each in numbers for quantity in QUANTITIES])
-    table = _summary(figures, posterior, units, units.sessions.max() + 1 >= LEAST_SESSIONS, ratios)
+    table = _summary(
+        figures, posterior, units, units.sessions.max() + 1 >= LEAST_SESSIONS, ratios, undo_prior=True
+    )
     table.insert(0, "parameter", np.repeat([each.name for each in numbers], len(QUANTITIES)))
     table.insert(1, "quantity", QUANTITIES * len(numbers))
     bounds = np.repeat([(each.lower, each.upper) for each in numbers], len(QUANTITIES), axis=0).T
@@ -160,6 +167,7 @@ def _summary(
     units: Units,
     respect_sessions: bool,
     in_ratio: NDArray | bool = False,
+    undo_prior: bool = False,
 ) -> pd.DataFrame:
     """Of `figures` (figure, chain, step). One whose chains have not settled gets no interval and no p."""
     scores = normal_scores(figures)
@@ -169,6 +177,8 @@ def _summary(
     if respect_sessions:
         least, error, freedom = _sandwich(_influences(scores, posterior, units), units)
     widening = np.maximum(least, error * special.stdtrit(freedom, 0.975) / Z)
+    if undo_prior:
+        widening = widening + np.maximum(np.outer([1, -1], _prior_pulls(scores, posterior)), 0) / Z
     with np.errstate(divide="ignore", invalid="ignore"):
         z = Z * abs(median) / np.where(median > 0, median - low, high - median)
         p = 2 * np.maximum(special.ndtr(-z / least), special.stdtr(freedom, -z / error))
@@ -188,6 +198,12 @@ def _summary(
             "converged": settled(r_hat, effective),
         }
     )
+
+
+def _prior_pulls(scores: NDArray, posterior: Posterior) -> NDArray:
+    """How far the centres' prior has raised each figure, to first order, in its posterior standard deviations."""
+    prior = log_prior_of_centre(posterior.draws.centres.astype(float)).sum(axis=(1, 2)).T
+    return (scores * (prior - prior.mean())).mean(axis=(1, 2))
 
 
 def _influences(scores: NDArray, posterior: Posterior, units: Units) -> NDArray:

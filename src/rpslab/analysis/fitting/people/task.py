@@ -14,7 +14,7 @@ from rpslab.analysis.fitting.people.likelihood import PersonalLikelihood
 from rpslab.analysis.fitting.people.posterior import sample
 from rpslab.analysis.fitting.people.sampler import Sampler
 from rpslab.analysis.fitting.people.tables import tabulated
-from rpslab.analysis.fitting.people.varying import by_default, named
+from rpslab.analysis.fitting.people.varying import by_default, is_large, named
 from rpslab.study import Study
 from rpslab.treatments import treatment_name
 
@@ -71,7 +71,8 @@ class Task:
             if job.vary
             else by_default(likelihood, self.people, pooled)
         )
-        self.picked = not job.vary and bool((~self.varying & ~likelihood.type_shares).any())
+        self.large = is_large(likelihood)
+        self.picked = self.large and not job.vary
         self.start = np.where(self.varying, pooled.clip(-FURTHEST_CENTRE, FURTHEST_CENTRE), pooled)
 
     def everyone(self) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
@@ -80,13 +81,20 @@ class Task:
         people, population, facts = tabulated(self.study, self.likelihood, posterior)
         if self.picked:
             # What is picked for differing seems to differ too much, and what is not picked may differ too.
-            population.loc[population["quantity"] != "mean", ["lower", "upper"]] = np.nan
+            people, population = (each.assign(lower=np.nan, upper=np.nan) for each in (people, population))
+        elif self.large:
+            # People's own weights take up part of what some shared ones explain.
+            population.loc[~population["parameter"].isin(people["parameter"]), ["lower", "upper"]] = np.nan
         sizes = {
             "people": self.study.headcount,
             "sessions": self.study.clusters.max() + 1,
             "treatments": len(treatments_of(self.study)[1]),
         }
-        return self._trusted(people), self._trusted(population), sizes | facts | {"picked": self.picked}
+        return (
+            self._trusted(people),
+            self._trusted(population),
+            sizes | facts | {"large": self.large, "picked": self.picked},
+        )
 
     def differences(self) -> pd.DataFrame:
         """Each treatment has a centre of its own, and a person has a place in each treatment that she played."""

@@ -14,6 +14,10 @@ from rpslab.words import series
 MOST_VARYING, PICKED = 12, 4
 
 
+def is_large(likelihood: PersonalLikelihood) -> bool:
+    return bool((~likelihood.type_shares).sum() > MOST_VARYING)
+
+
 def named(likelihood: PersonalLikelihood, names: Collection[str], model: str) -> NDArray:
     """The coordinates on which these of the model's parameters depend."""
     numbers = np.isin(likelihood.owners, list(names))
@@ -29,7 +33,7 @@ def named(likelihood: PersonalLikelihood, names: Collection[str], model: str) ->
 def by_default(likelihood: PersonalLikelihood, people: NDArray, place: NDArray) -> NDArray:
     """All, or those in which these people's slopes at the pooled `place` scatter most beyond chance."""
     free, size = ~likelihood.type_shares, len(place)
-    if free.sum() <= MOST_VARYING:
+    if not is_large(likelihood):
         return free
     places = np.pad(place, (0, likelihood.draws))[:, None].repeat(people.max() + 1, axis=1)
     first, second = differences(likelihood.of(people), places, STEP * np.eye(size))

@@ -85,7 +85,7 @@ def reliability(score: Any) -> str:
             "Where the group's most played actions tie, each is counted equally here. That biases a model of levels, "
             "so no interval is given, and the held-out score is not quite comparable with the pooled one."
         )
-    elif score.own_widened and score.converged:
+    elif score.own_widened and score.converged and not score.picked:
         said.append(
             f"They were slow for {score.own_widened:,} of the estimates for single people, and "
             "there the interval is widened to take in the population's."
@@ -93,8 +93,12 @@ def reliability(score: Any) -> str:
     if score.picked:
         said.append(
             f"Of the model's many parameters, {PICKED} were picked from these data to differ between people. That "
-            "overstates their spreads, so spreads and medians get no interval. To get them, name the parameters "
+            "biases the estimates, so people and the population get no interval. To get them, name the parameters "
             "beforehand with --vary."
+        )
+    elif score.large:
+        said.append(
+            "In so large a model, a parameter that everyone shares can be biased, and gets no interval."
         )
     if score.sessions < LEAST_SESSIONS:
         said.append(

@@ -15,8 +15,9 @@ from scipy import stats
 import rpslab
 from rpslab.game import Game
 from rpslab.models.matching import MATCHINGS
+from rpslab.models.outcomes import outcomes
 from rpslab.models.setting import Setting
-from rpslab.models.simulate import outcomes, run_distances, simulate_choices, simulate_play
+from rpslab.models.simulate import run_distances, simulate_choices, simulate_play
 from rpslab.states import count_choices
 from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE
 

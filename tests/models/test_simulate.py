@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from rpslab.errors import InputError
 from rpslab.game import steps_ahead
-from rpslab.models import simulate
 from rpslab.models.paper import LEARNERS, PAPER_MODELS
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import mean_distance, run_distances, simulate_choices, simulate_study
@@ -159,7 +158,8 @@ def test_choices_distances_and_their_mean_tell_of_the_same_runs(runs, seed, **fi
 def test_a_run_depends_only_on_the_seed_and_its_number(monkeypatch):
     setting = Setting("rlf1-exp", rounds=10)
     whole = simulate_choices(setting, 500, 3)
-    monkeypatch.setattr(simulate, "RUNS_AT_ONCE", 64)
+    for module in ("runs", "outcomes"):
+        monkeypatch.setattr(f"rpslab.models.{module}.RUNS_AT_ONCE", 64)
     assert np.array_equal(simulate_choices(setting, 333, 3), whole[:333])
     assert len(np.unique(whole, axis=0)) == 500
     for other in (4, (3, 0), (3, 1)):

@@ -27,7 +27,7 @@ def watch(monkeypatch, interrupt_at=None):
         played.append(setting)
         return play(setting, *rest, **options)
 
-    monkeypatch.setattr(simulate, "play", watching)
+    monkeypatch.setattr("rpslab.models.outcomes.play", watching)
     return played
 
 

@@ -12,8 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rpslab.errors import InputError
+from rpslab.models.outcomes import outcomes
 from rpslab.models.setting import Setting
-from rpslab.models.simulate import mean_distance, outcomes
+from rpslab.models.simulate import mean_distance
 from rpslab.models.sweep import grid
 from rpslab.paths import PACKAGE
 from rpslab.runtime import cluster as cluster_module

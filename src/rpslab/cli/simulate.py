@@ -90,7 +90,7 @@ def simulate(
 
     The L1 distance of a round is how many players would have to switch for the group to be at the equilibrium.
     """
-    from rpslab.models.simulate import is_solved, outcomes
+    from rpslab.models.outcomes import is_solved, outcomes
 
     rule, given = chosen_model(model), take_parameters(fields)
     own = {name: given.pop(name) for name in list(given) if any(p.name == name for p in rule.parameters)}

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from rpslab.errors import InputError
+from rpslab.models.outcomes import is_solved, outcomes
+from rpslab.models.runs import Seed
 from rpslab.models.setting import Setting
-from rpslab.models.simulate import Seed, is_solved, outcomes
 
 MOST_POINTS = 100_000
 

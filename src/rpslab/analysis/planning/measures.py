@@ -11,8 +11,9 @@ from rpslab.analysis.nash import nash_moments
 from rpslab.analysis.population.dynamics import can_turn
 from rpslab.errors import InputError, Unsupported
 from rpslab.game import Game
+from rpslab.models.runs import Seed
 from rpslab.models.setting import Setting
-from rpslab.models.simulate import Seed, distances_by_length, simulate_play, simulate_rosters
+from rpslab.models.simulate import distances_by_length, simulate_play, simulate_rosters
 from rpslab.states import all_states, count_choices, l1_distance, turning_angle
 
 CHOICES_AT_ONCE = 2**24

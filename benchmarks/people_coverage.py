@@ -25,7 +25,7 @@ from rpslab.runtime.tape import evaluate
 from rpslab.study import Study
 
 GAME, LEARNER = rpslab.Game.rps(2), "docs/examples/my_model.py:model"
-SEED = 2027
+SEED = 1
 #: From a generator and the shape (session, player), each of the model's numbers for each person.
 Population = Callable[[np.random.Generator, tuple[int, int]], list[Any]]
 
@@ -91,6 +91,9 @@ CASES = {
     "mixture": Case("nash+repeat", lambda r, s: [0.5, 0.5, 0.6 * r.beta(3, 4, s)], 6, rounds=50),
     "habits, named": Case("basic-habits", weights("basic-habits", 0.4, FOUR), 6, 4, vary=FOUR),
     "habits, named, alike": Case("habits", weights("habits", 0), 6, 4, vary=FOUR),
+    "between": Case(LEARNER, by_session, sessions=6, treatments="between"),
+    "between, effect": Case(LEARNER, differing, sessions=6, treatments="between", effect=0.2),
+    "within": Case(LEARNER, differing, sessions=4, treatments="within"),
     "habits, between": Case("basic-habits", weights("basic-habits", 0.3), 6, 4, treatments="between"),
     "added, people differ": Case(LEARNER, differing, 6, 4, added=True),
     "added, all alike": Case(LEARNER, alike(0.3, 2), 6, 4, added=True),

@@ -30,13 +30,13 @@ function drawGroups({ progress: { stage, groups, ready, not_ready } }) {
 }
 
 // A double click must not close two phases.
-let orderedAt = -Infinity;
+let closedAt = -Infinity;
 commands.addEventListener("submit", (event) => {
   event.preventDefault();
   const order = event.submitter.value;
-  if (order === "close" && event.timeStamp - orderedAt < REFRESH_MS) return;
+  if (order === "close" && event.timeStamp - closedAt < REFRESH_MS) return;
   if (order === "end" && !confirm("End the game for everyone? Finished periods are kept and paid.")) return;
-  orderedAt = event.timeStamp;
+  if (order === "close") closedAt = event.timeStamp;
   const body = new URLSearchParams([...new FormData(commands), ["order", order]]);
   fetch(commands.action, { method: "POST", body }).catch(() => (element("offline").hidden = false));
 });

@@ -224,9 +224,14 @@ def doubt_of(written: Record, *, as_a_type: bool = False) -> str:
     """Why the model's intervals are withheld, if they are."""
     if written.levels and as_a_type:
         return "tied modes are only averaged over, which biases the estimates"
-    if written.draws > len(written.weights):
+    if has_unchecked_start(written):
         return "coverage is not known for a start with more random numbers than actions"
     return ""
+
+
+def has_unchecked_start(written: Record) -> bool:
+    """Such a model is too slow to fit for the coverage of its intervals to have been measured."""
+    return written.draws > len(written.weights)
 
 
 def reduced_for(model: Model, study: Study) -> dict[Record, Reduced]:

@@ -132,6 +132,18 @@ def test_of_many_parameters_those_that_differ_are_picked():
         task(study, Echo(), point, vary=tuple(p.name for p in Echo.parameters))
 
 
+@pytest.mark.parametrize(
+    ("model", "vary", "reason"), [("rlf1-exp", "w", "model of levels"), ("satisficer", "forget", "not known")]
+)
+def test_a_model_whose_intervals_are_in_doubt_gets_estimates_and_the_reason(model, vary, reason):
+    study = rpslab.simulate(model, players=3, rounds=20)
+    found = rpslab.fit(study, model, per_person=True, vary=[vary], draws=32, only_scored=[model]).per_person
+    for table in (found.people, found.population):
+        assert table["estimate"].notna().all() and len(table)
+        assert table[["lower", "upper"]].isna().all(axis=None)
+    assert reason in wording.reliability(next(found.scores.itertuples()))
+
+
 def test_chains_that_were_cut_short_give_no_intervals(monkeypatch):
     monkeypatch.setattr(posterior, "BLOCK", 16)
     monkeypatch.setattr(posterior, "MOST_BLOCKS", 1)

@@ -12,7 +12,7 @@ from scipy import sparse, special
 from rpslab.analysis.fitting.cue_logit import CueLogit
 from rpslab.analysis.fitting.histories import Reduced
 from rpslab.analysis.fitting.likelihood import box, consecutive, single_numbers, value_at
-from rpslab.analysis.fitting.of_model import coordinates, reduced_for
+from rpslab.analysis.fitting.of_model import coordinates, has_unchecked_start, records, reduced_for
 from rpslab.analysis.fitting.people.scale import Scale
 from rpslab.models.cues import weighs_cues
 from rpslab.models.mixture import Mixture, of_type
@@ -40,6 +40,7 @@ class PersonalLikelihood:
         self.choices = int(study.totals.sum())
         #: Which of two tied modes a group took is hidden, and here each counts equally, which biases estimates.
         self.approximate = self._rule.levels
+        self.unchecked = any(map(has_unchecked_start, records(model, study)))
         #: One entry for each row of `numbers`.
         self.reported: list[Parameter] = [n for p in self._rule.declared for n in single_numbers(p)]
         #: The name of the model's parameter that each is part of.

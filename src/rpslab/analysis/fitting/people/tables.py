@@ -33,6 +33,7 @@ def tabulated(
     facts = {
         "varying": "; ".join(dict.fromkeys(np.array(likelihood.owners)[personal])),
         "approximate": likelihood.approximate,
+        "unchecked": likelihood.unchecked,
         "converged": bool(population["converged"].all()),
         "effective_draws": population["effective_draws"].min(),
         "r_hat": population["r_hat"].max(),

@@ -130,7 +130,8 @@ class Task:
         return np.bincount(sessions, heights, study.clusters.max() + 1), errors.sum()
 
     def _trusted(self, table: pd.DataFrame) -> pd.DataFrame:
-        doubtful = {"lower", "upper", "p", "p_holm"} & set(table) if self.likelihood.approximate else ()
+        is_doubtful = self.likelihood.approximate or self.likelihood.unchecked
+        doubtful = {"lower", "upper", "p", "p_holm"} & set(table) if is_doubtful else ()
         return table.assign(**dict.fromkeys(doubtful, np.nan))
 
 

@@ -24,7 +24,7 @@ def described(found: PerPerson) -> Iterator[str | pd.DataFrame]:
         yield f"Each person's own parameters in {score.model}. {prediction(score)}"
         yield readable_population(population)
         yield f"{variation(population)} {reliability(score)}"
-        if len(differences) and not score.approximate:
+        if len(differences) and not (score.approximate or score.unchecked):
             yield contrasts(differences)
             if len(clear := differences[differences["p_holm"] < LEVEL]):
                 yield readable_differences(clear.nsmallest(MOST_DIFFERENCES_SHOWN, "p"))
@@ -84,6 +84,10 @@ def reliability(score: Any) -> str:
         said.append(
             "Where the group's most played actions tie, each is counted equally here. That biases a model of levels, "
             "so no interval is given, and the held-out score is not quite comparable with the pooled one."
+        )
+    elif score.unchecked:
+        said.append(
+            "No interval is given: coverage is not known for a start with more random numbers than actions."
         )
     elif score.own_widened and score.converged and not score.picked:
         said.append(

@@ -49,7 +49,7 @@ def detectable_differences(means: pd.DataFrame, target: float = 0.8, level: floa
     first = five.loc[five.loc[five["within"] == five["within"].iloc[0], "difference"].idxmin()]
     which = f" between {first['first']} and {first['second']}" * bool(first["first"])
     yield Text(
-        f"If sessions vary as these did, five a treatment find a difference in mean {measure} of "
+        f"If sessions vary as these did, five in each treatment would find a difference in mean {measure} of "
         f"{write(first['difference'])}{which} with {target:.0%} power (95% interval {write(first['low'])} to "
         f"{write(first['high'])}).",
         f"The hardest comparison needs a difference of {write(five['difference'].max())}." * (len(five) > 1),

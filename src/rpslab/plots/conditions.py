@@ -13,7 +13,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rpslab.game import MOVES
-from rpslab.plots.style import BLUE, GREY, INK, PALETTE, WIDTH, a_colours, cut, panels, plain, styled
+from rpslab.plots.style import (
+    BLUE,
+    GREY,
+    INK,
+    MOVE_COLOURS,
+    PALETTE,
+    WIDTH,
+    a_colours,
+    cut,
+    panels,
+    plain,
+    styled,
+)
 
 MOST_OVERLAID, FACETS_IN_A_ROW, MOST_DOTS = 4, 4, 200
 
@@ -29,7 +41,7 @@ def _intervals(axes: Axes, table: pd.DataFrame, order: list[str], hue: str | Non
     for (label, own), shift, colour, marker in zip(
         kinds, shifts, PALETTE if hue else [INK], "osD", strict=False
     ):
-        rows = own["condition"].map(order.index) + shift
+        rows, colour = own["condition"].map(order.index) + shift, MOVE_COLOURS.get(str(label), colour)
         axes.hlines(rows, own["lower"], own["upper"], colour, linewidth=1.1)
         axes.plot(own["mean"], rows, marker, color=colour, markersize=3, label=label)
     axes.set_yticks(range(len(order)), [_name(each) for each in order])
@@ -67,7 +79,7 @@ def moves_by_outcome(shares: pd.DataFrame, order: list[str]) -> Figure:
             _intervals(axes, own, order, "move")
         else:
             rows = own["move"].map(MOVES.index)
-            axes.barh(rows, own["mean"], color=[PALETTE[row] for row in rows])
+            axes.barh(rows, own["mean"], color=own["move"].map(MOVE_COLOURS))
             axes.hlines(rows, own["lower"], own["upper"], INK, linewidth=1)
             axes.set(yticks=range(len(MOVES)), yticklabels=MOVES, ylim=(len(MOVES) - 0.5, -0.5))
         if own["nash"].notna().all():

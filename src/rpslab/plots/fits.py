@@ -45,5 +45,5 @@ def habits_figure(followed: pd.DataFrame, habits: Mapping[str, str], tallies: Ma
         axis.set_title(title)
     axes[0].set_yticks(rows, list(habits.values()))
     axes[0].set_ylim(len(rows) - 0.5, -0.5)
-    figure.supxlabel("Percentage points more often", size=8)
+    figure.axes[len(figure.axes) // 2].set_xlabel("Percentage points more often")
     return figure

@@ -9,9 +9,8 @@ from matplotlib.ticker import PercentFormatter
 
 from rpslab.game import MOVES
 from rpslab.plots.simplex import CORNERS
-from rpslab.plots.style import GREY, INK, PURPLE, SKY, panels, plain, styled
+from rpslab.plots.style import GREY, INK, MOVE_COLOURS, panels, plain, styled
 
-COLOURS = dict(zip(MOVES, ("#AAAAAA", SKY, PURPLE), strict=True))
 PANELS = {
     "item": "b  After each item",
     "outcome": "c  After each outcome",
@@ -34,7 +33,7 @@ def draw_moves(shares: pd.DataFrame) -> Figure:
         _draw_shares(panel, shares[shares["factor"] == factor], levels)
     axes[0, 1].set_ylabel("share of next moves")
     _draw_cycle(axes[0, 0], items)
-    handles = [Patch(color=colour, label=move) for move, colour in COLOURS.items()]
+    handles = [Patch(color=colour, label=move) for move, colour in MOVE_COLOURS.items()]
     figure.legend(handles=handles, loc="outside upper center", ncols=3)
     return figure
 
@@ -51,7 +50,7 @@ def _draw_cycle(axes: Axes, items: tuple[str, ...]) -> None:
                 mutation_scale=8,
                 shrinkA=15,
                 shrinkB=15,
-                color=COLOURS[MOVES[step]],
+                color=MOVE_COLOURS[MOVES[step]],
                 linewidth=1.3,
             )
             axes.add_patch(arrow)
@@ -67,7 +66,7 @@ def _draw_shares(axes: Axes, shares: pd.DataFrame, levels: tuple[str, ...]) -> N
         axes.set_axis_off()
         return
     x = shares["after"].map(levels.index) + 0.27 * (shares["move"].map(MOVES.index) - 1)
-    axes.bar(x, shares["share"], 0.25, color=shares["move"].map(COLOURS))
+    axes.bar(x, shares["share"], 0.25, color=shares["move"].map(MOVE_COLOURS))
     axes.vlines(x, shares["low"], shares["high"], color=INK, linewidth=0.7)
     if "nash" in shares:
         axes.plot(x, shares["nash"], "D", mfc="white", mec=INK, mew=0.6, ms=2.8)

@@ -14,7 +14,7 @@ from matplotlib.font_manager import fontManager
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from rpslab.basis import SIMULATED_MARK
-from rpslab.game import Game
+from rpslab.game import MOVES, Game
 from rpslab.treatments import treatment_name
 
 Arguments = ParamSpec("Arguments")
@@ -27,6 +27,7 @@ PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 INK, GREY, PALE = "#222222", "#777777", "#DDDDDD"
 #: By an action's position in its game. Okabe and Ito's yellow is too faint for a line, so the last is Tol's olive.
 ACTION_COLOURS = (INK, ORANGE, SKY, GREEN, PURPLE, BLUE, VERMILION, "#999933")
+MOVE_COLOURS = dict(zip(MOVES, ("#AAAAAA", SKY, PURPLE), strict=True))
 PAPER_A_COLOURS = {1.1: VERMILION, 2.0: BLUE, 4.0: GREEN}
 # For labels in Chinese, Japanese or Korean, which matplotlib's own font lacks.
 CJK_FONTS = {"Noto Sans CJK JP", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Arial Unicode MS"}

@@ -156,7 +156,7 @@ def in_model_units(study: Study) -> Study:
     study.require_groups()
     if study.design == "pairs" and study.sizes.max() > 2:  # one of two does meet the whole group
         raise Unsupported(
-            "The moments are those of players who meet the whole group, and here people met in pairs."
+            "These models are fitted to players who meet the whole group, and here people met in pairs."
         )
     if study.games:
         return study

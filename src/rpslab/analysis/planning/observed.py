@@ -155,7 +155,7 @@ def implied_sessions(sessions: pd.DataFrame, target: float = 0.8, level: float =
             rows.append(row | {"high": difference + reach, "sd": sd} | contrast.needs(target, level))
     if not rows:
         raise Unsupported(
-            "No two treatments have two differing sessions each, none in both, to measure a spread."
+            "Comparing treatments needs two of them, each with at least two sessions of its own that differ."
         )
     return pd.DataFrame(rows)
 

@@ -51,9 +51,12 @@ def figure_conditions(study: Study) -> Parts:
     units = units.melt("condition", var_name="measure").query("condition in @order").dropna()
     shown = means.query("measure in @drawn and condition in @order")
     titles = {name: words.axis(name) for name in drawn}
+    except_moves = ", except for a move after an outcome, whose share is pooled" * bool(
+        RESPONSES.keys() & drawn
+    )
     caption = (
         f"Each condition's mean, with its 95% interval over {words.units()}."
-        + f" Small dots are single {words.units()}." * bool(len(units))
+        + f" Small dots are single {words.units()}{except_moves}." * bool(len(units))
         + " Dashes mark what Nash players, who choose at random in the equilibrium's shares, would average."
         * bool(shown["nash"].notna().any())
         + f" Only {MOST_DRAWN} conditions are drawn." * (len(words.design.names) > MOST_DRAWN)

@@ -1,4 +1,4 @@
-"""How often the 95% intervals of `--per-person` hold the truth, in simulated studies. It takes about 10 minutes.
+"""How often the 95% intervals of `--per-person` hold the truth, in simulated studies. It takes about 6 minutes.
 
 Run `python -m benchmarks.people_coverage [CASE ...]`. People are drawn from laws that the fit does not assume (beta,
 gamma and Dirichlet ones), meet in random pairs, and are played by the model's record in plain NumPy.

@@ -16,7 +16,7 @@ import rpslab
 from rpslab.basis import MATCHED
 from rpslab.errors import InputError, Unsupported
 from rpslab.exhibits import cycles, exploitability, patterns
-from rpslab.plots.moves import COLOURS as MOVE_COLOURS
+from rpslab.plots.style import MOVE_COLOURS
 from rpslab.report.exhibit import Table, Text
 from rpslab.study import Study
 from tests.chapters import assert_the_library_gives_the_same

@@ -12,14 +12,14 @@ from benchmarks.timing import Measurement, best_time
 from rpslab.models.paper import LEARNERS
 from rpslab.models.setting import Setting
 from rpslab.models.simulate import Estimate, mean_distance, simulate_choices
-from rpslab.runtime.lanes import processor_features
+from rpslab.runtime.machine_code import processor
 
 DECISIONS = 100_000_000
 PEER_DECISIONS = 2_400_000
 
 
 def has_avx512() -> bool:
-    return "+avx512f" in processor_features()
+    return "+avx512f" in processor().features
 
 
 def our_rate(setting: Setting, decisions: int, workers: int) -> float:

@@ -2,21 +2,20 @@
 
 A kernel is written as Python that runs once, on `Value`s whose operators emit instructions for LLVM, the
 compiler under Numba. LLVM maps a vector onto whatever the processor has: AVX-512, AVX2 or NEON. So speed does
-not hang on an auto-vectoriser, and a kernel compiles in a tenth of a second, with no cache to go stale.
+not hang on an auto-vectoriser, and a kernel compiles in a tenth of a second.
 """
 
-import ctypes
-import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache, lru_cache, partial, wraps
+from functools import lru_cache, wraps
 from typing import Any, TypeVar
 
-import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
 from numpy.typing import DTypeLike, NDArray
+
+from rpslab.runtime.machine_code import loaded, processor
 
 BIT, INDEX = ir.IntType(1), ir.IntType(64)
 CACHE_LINE = 64
@@ -115,29 +114,7 @@ class Kernel:
         """The same in two steps, for a kernel that runs on the same arrays many times: they are checked once."""
         self.builder.ret_void()
         self._entry.branch(self._body)
-        machine = _machine()
-        self._module.triple, self._module.data_layout = machine.triple, str(machine.target_data)
-        module = llvm.parse_assembly(str(self._module))
-        module.verify()
-        tuning = llvm.create_pipeline_tuning_options(speed_level=1)
-        tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
-        passes = llvm.create_pass_builder(machine, tuning)
-        (_few_passes() if self._light else passes.getModulePassManager()).run(module, passes)
-        engine = llvm.create_mcjit_compiler(module, machine)
-        engine.finalize_object()
-        kinds = self._arguments
-        signature = ctypes.CFUNCTYPE(
-            None, *(ctypes.c_int64 if k is int else ctypes.c_void_p for k in kinds.values())
-        )
-        native = signature(engine.get_function_address("kernel"))
-
-        def bind(**given: Any) -> Callable[[], None]:
-            values = (given[name] if k is int else _address(given[name], k) for name, k in kinds.items())
-            run: Any = partial(native, *values)
-            run.needs = engine, given  # the machine code and the arrays live as long as this does
-            return run
-
-        return bind
+        return loaded(str(self._module), self._arguments, self._light)
 
 
 class Value:
@@ -153,10 +130,14 @@ class Value:
     def spread(self) -> "Value":
         if self.wide:
             return self
-        kind, builder = ir.VectorType(self.element, self.kernel.lanes), self.kernel.builder
-        first = builder.insert_element(kind(ir.Undefined), self.code, INDEX(0))
-        everywhere = ir.VectorType(ir.IntType(32), self.kernel.lanes)(None)
-        return self._like(builder.shuffle_vector(first, first, everywhere))
+        lanes, builder = self.kernel.lanes, self.kernel.builder
+        if isinstance(self.code, ir.Constant):
+            return self._like(_in_every_lane(self.code, lanes))
+        unset, zeros = (
+            _in_every_lane(each, lanes) for each in (self.element(ir.Undefined), ir.IntType(32)(0))
+        )
+        first = builder.insert_element(unset, self.code, INDEX(0))
+        return self._like(builder.shuffle_vector(first, first, zeros))
 
     def number(self) -> "Value":
         return where(self, 1.0, 0.0) if self.is_mask else self
@@ -335,7 +316,7 @@ def minimum(x: Any, y: Any) -> Value:
 @contextmanager
 def without_subnormals(kernel: Kernel) -> Iterator[None]:
     """Within this, a result too small for a normal float is 0 on x86, where fading into subnormal ones is slow."""
-    if not llvm.get_process_triple().startswith("x86"):
+    if not processor().system.startswith("x86"):
         yield
         return
     control = kernel.variable(kernel.constant(0, np.int32))
@@ -371,35 +352,10 @@ def aligned_rows(rows: int, lanes: int, dtype: DTypeLike) -> NDArray:
     return room[-room.ctypes.data % CACHE_LINE // room.itemsize :][: rows * lanes].reshape(rows, lanes)
 
 
-def processor_features() -> str:
-    """Numba's variables, which choose another processor than this one, apply here too."""
-    return os.environ.get("NUMBA_CPU_FEATURES", _host()[1])
-
-
-@cache
-def _host() -> tuple[str, str]:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-
-
-def _machine() -> Any:
-    """A new one each time, because the engine that uses it takes it over. The options are Numba's."""
-    name = os.environ.get("NUMBA_CPU_NAME", _host()[0])
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    relocation = "static" if target.name.startswith("x86") else "default"
-    return target.create_target_machine(
-        name, processor_features(), opt=3, reloc=relocation, codemodel="jitdefault", jit=True
-    )
-
-
-def _few_passes() -> Any:
-    manager = llvm.create_new_module_pass_manager()
-    manager.add_sroa_pass()
-    manager.add_simplify_cfg_pass()
-    manager.add_instruction_combine_pass()
-    manager.add_loop_rotate_pass()
-    return manager
+@lru_cache(maxsize=4096)
+def _in_every_lane(constant: ir.Constant, lanes: int) -> ir.Constant:
+    """Shared, since writing one out for each use would take a third of the time to compile."""
+    return ir.VectorType(constant.type, lanes)(constant)
 
 
 def _alike(*values: Any, masks: bool = False) -> list[Value]:
@@ -415,9 +371,3 @@ def _element(dtype: DTypeLike) -> ir.Type:
     if kind.kind == "f":
         return ir.FloatType() if kind.itemsize == 4 else ir.DoubleType()
     return BIT if kind.kind == "b" else ir.IntType(8 * kind.itemsize)
-
-
-def _address(array: NDArray, dtype: DTypeLike) -> int:
-    if array.dtype != dtype or not array.flags.c_contiguous:
-        raise TypeError(f"A kernel needs a contiguous array of {dtype}, not one of {array.dtype}.")
-    return array.ctypes.data

@@ -165,11 +165,11 @@ class Game:
 
         `states` counts `choices`. A payoff is NaN if she or her opponent made no choice.
         """
-        # A missing choice, -1, points at the padding.
+        # A missing choice, -1, points at the padding: its own row's, or that of the row before.
         if opponents is not None:
             return np.pad(self.payoffs, (0, 1), constant_values=nan)[choices, opponents]
         each = np.insert(self.field_payoffs(states[..., : self.size]), self.size, nan, axis=-1)
-        return np.take_along_axis(each, choices.astype(np.intp), axis=-1)
+        return each.take(choices + np.arange(0, each.size, self.size + 1).reshape(*each.shape[:-1], 1))
 
     def _checked_equilibrium(self, shares: ArrayLike) -> tuple[float, ...]:
         given = _numbers(shares)
@@ -285,5 +285,5 @@ def steps_ahead(choices: NDArray, reference: NDArray) -> NDArray:
     the previous mode the level.
     """
     difference = choices - reference
-    difference += np.int8(3) * (difference < 0)
-    return np.where((choices < 0) | (reference < 0), MISSING, difference).astype(np.int8, copy=False)
+    # Shifting by 7 gives all ones, which is `MISSING`, for a negative number and otherwise 0. np.where is far slower.
+    return (difference + (difference >> 7 & 3) | (choices | reference) >> 7).astype(np.int8, copy=False)

@@ -99,7 +99,7 @@ def _count(choices: NDArray, game: Game, opponents: NDArray | None) -> list[NDAr
     states = by_strategy().astype(np.int32)
     payoffs = game.player_payoffs(choices, states, opponents)
     paid = states if opponents is None else by_strategy(~np.isnan(payoffs))
-    earnings = by_strategy(np.nan_to_num(payoffs))
+    earnings = by_strategy(payoffs if opponents is None else np.nan_to_num(payoffs))
     with np.errstate(invalid="ignore"):
         earned, average = earnings / paid, earnings.sum(axis=-1) / paid.sum(axis=-1)
 
@@ -123,4 +123,7 @@ def _count(choices: NDArray, game: Game, opponents: NDArray | None) -> list[NDAr
 def _two_by_two(regressor: NDArray, outcome: NDArray, defined: NDArray) -> NDArray:
     """(group, 2, 2) counts from three masks shaped (group, period, player)."""
     cells = [defined & x & y for x in (~regressor, regressor) for y in (~outcome, outcome)]
-    return np.stack([cell.sum(axis=(1, 2), dtype=np.int32) for cell in cells], axis=-1).reshape(-1, 2, 2)
+    bits = np.packbits(
+        np.reshape(cells, (2, 2, len(defined), defined[0].size)), axis=-1
+    )  # far quicker to count
+    return np.bitwise_count(bits).sum(axis=-1, dtype=np.int32).transpose(2, 0, 1)

@@ -86,8 +86,9 @@ def _csv_cell(value: object) -> str:
 
 def as_latex(table: pd.DataFrame, remark: str) -> str:
     """A booktabs `tabular`, ending in a line that says what it rests on."""
-    header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in _rows(table))
-    alignment = "".join("r" if numeric else "l" for numeric in _numeric_columns(table))
+    texts = _rows(table)
+    header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in texts)
+    alignment = "".join("r" if numeric else "l" for numeric in _numeric_columns(texts))
     footer = rf"\multicolumn{{{table.shape[1]}}}{{l}}{{\footnotesize {_latex(remark)}}} \\"
     runs = ((over, len(list(run))) for over, run in groupby(_overs(table)))
     spans = " & ".join(rf"\multicolumn{{{width}}}{{c}}{{{_latex(over)}}}" for over, width in runs) + r" \\"
@@ -110,13 +111,14 @@ def _latex(text: str) -> str:
 
 def as_markdown(table: pd.DataFrame, *, spanning: bool = False) -> str:
     """An upper level of the columns is written into each header: if `spanning`, for `headers.lua` to lift out."""
-    header, *body = ([escape(cell) for cell in row] for row in _rows(table))
+    texts = _rows(table)
+    header, *body = ([escape(cell) for cell in row] for row in texts)
     form = "[{}]{{.over}} {}" if spanning else "{}: {}"
     names = [
         form.format(escape(over), name) if over else name
         for over, name in zip(_overs(table), header, strict=True)
     ]
-    rule = ["--:" if numeric else ":--" for numeric in _numeric_columns(table)]
+    rule = ["--:" if numeric else ":--" for numeric in _numeric_columns(texts)]
     rows: list[Sequence[str]] = [names, rule, *body]
     return "\n".join("| " + " | ".join(row) + " |" for row in rows)
 
@@ -138,8 +140,8 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else str(value)
 
 
-def _numeric_columns(table: pd.DataFrame) -> list[bool]:
-    columns = zip(*_rows(table), strict=True)
+def _numeric_columns(rows: list[list[str]]) -> list[bool]:
+    columns = zip(*rows, strict=True)
     return [
         all(cell in ("", "–") or (NUMBER.match(cell) and len(cell) < 24) for cell in cells)
         for _, *cells in columns

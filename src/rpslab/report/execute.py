@@ -18,6 +18,12 @@ from rpslab.paths import cache_folder, public_data_folder
 from rpslab.report.forked import ForkedProvisioner
 from rpslab.report.preloading import temporary_path_is_too_long
 
+#: Nobody will recall a command, and most of what a kernel holds is libraries, in which there is no garbage to find.
+KERNEL_OPTIONS = (
+    "--HistoryManager.enabled=False",
+    "--IPKernelApp.exec_lines=__import__('gc').set_threshold(100_000)",
+)
+
 
 class Kernels:
     """Runs notebooks from several threads, and can stop them all."""
@@ -43,6 +49,7 @@ class Kernels:
                     stderr_file=sys.stderr,
                     start_timeout=300,
                     shutdown_kernel="immediate",
+                    extra_arguments=list(KERNEL_OPTIONS),
                 )
             except papermill.PapermillExecutionError as failure:
                 result = nbformat.read(executed, 4)

@@ -3,6 +3,8 @@
 Our plots and exhibits are not among it, so each notebook's record of which of those it imported stays true.
 """
 
+import atexit
+import ctypes
 import gc
 import io
 import os
@@ -14,43 +16,58 @@ from rpslab.paths import PACKAGE
 
 LIBRARIES = (
     *("ipykernel.kernelapp", "ipykernel.debugger", "matplotlib_inline.backend_inline"),
-    *("seaborn", "statsmodels.formula.api", "rpslab.report.kernel"),
-    *("rpslab.sessions.load", "rpslab.sessions.from_files"),
+    *("IPython.core.oinspect", "IPython.core.completerlib", "IPython.core.debugger"),
+    *("IPython.extensions.storemagic", "tornado.platform.asyncio", "sqlite3"),
+    *("seaborn", "statsmodels.formula.api", "rpslab.report.kernel", "rpslab.sessions.load"),
 )
+#: ipykernel and seaborn import these if they can, for a person at the keyboard.
+INTERACTIVE = ("debugpy", "ipywidgets")
+#: Options of glibc's `mallopt`.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 #: Without the folder in which the build was started.
 IMPORT_PATH = sys.path[:] = [folder for folder in sys.path if folder]
 
 
 def _load() -> None:
     analyses = [found.name for found in walk_packages([str(PACKAGE / "analysis")], "rpslab.analysis.")]
+    sys.modules.update(dict.fromkeys(INTERACTIVE))  # type: ignore[arg-type]
     for name in (*LIBRARIES, *analyses):
         import_module(name)
-    for name in analyses:
+    for name in INTERACTIVE:
+        del sys.modules[name]
+    for name in (*analyses, "rpslab.sessions.kept"):
         import_module("rpslab.runtime.source_hash").source_hash(name)
 
 
 def _draw_once() -> None:
-    """The first figure builds the parser of formulas and imports what writes each format."""
+    """The first figure imports what writes each format."""
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
     mpl.rcdefaults()
     figure = Figure(figsize=(1, 1))
-    figure.text(0, 0, "Win $a$")
+    figure.text(0, 0, "Win")
     with mpl.rc_context({"pdf.fonttype": 42}):
         for kind in ("png", "pdf"):
             figure.savefig(io.BytesIO(), format=kind)
 
 
+def _keep_freed_memory() -> None:
+    """glibc would hand each large array back to the system, and the next would fault its pages in again."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(M_TRIM_THRESHOLD, 128 << 20)
+
+
+atexit.register(os._exit, 0)  # runs last, in place of taking every module apart
 # These are read on import. They are as a kernel of its own has them.
 os.environ.update(
     OPENBLAS_NUM_THREADS="1", MPLBACKEND="module://matplotlib_inline.backend_inline", MATPLOTLIBRC=os.devnull
 )
-os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or the debugger, which no build uses, gives advice
 # None of this is garbage, and a kernel that searched it would have to copy every page.
 gc.disable()
 _load()
 _draw_once()
+_keep_freed_memory()
 gc.freeze()
-gc.set_threshold(100_000)
 gc.enable()

@@ -6,8 +6,8 @@ import tempfile
 
 #: A socket's path holds 103 bytes on macOS and 107 on Linux. This leaves room for "/pymp-XXXXXXXX/listener-XXXXXXXX".
 MOST_BYTES_IN_TMPDIR = 70
-#: Loading every library takes longer than a kernel or two take to load the few that they need.
-FEWEST_NOTEBOOKS = 3
+#: Loading every library takes longer than one kernel takes to load the few that it needs.
+FEWEST_NOTEBOOKS = 2
 
 
 def start(notebooks: int) -> bool:

@@ -6,7 +6,7 @@ import pypandoc
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rpslab.report.binding.render import DIALECT
+from rpslab.report.binding.pandoc import DIALECT
 from rpslab.report.tables import as_csv
 from rpslab.report.text import escape, fill
 from rpslab.words import series

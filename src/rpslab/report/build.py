@@ -10,6 +10,8 @@ from rpslab.report.manifest import Manifest, Notebook
 
 #: In a step's folder: the library's `modules` that its notebook imported, and the `mark` of its plain outputs.
 RECORD = "kernel.json"
+#: The first of a build's `sources`.
+LIBRARY = "Library and printed values"
 
 
 def read_record(folder: Path) -> dict[str, Any]:

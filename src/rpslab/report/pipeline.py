@@ -5,6 +5,8 @@ finished. So a step is up to date when its folder exists, and the plots and exhi
 Nothing heavy is imported until one is not.
 """
 
+import atexit
+import gc
 import json
 import os
 import shutil
@@ -22,7 +24,7 @@ from filelock import FileLock
 from rpslab.basis import MATCHED_NOTE
 from rpslab.errors import InputError
 from rpslab.report import fingerprints, neighbours, preloading
-from rpslab.report.build import Build, Step, Subject, read_record
+from rpslab.report.build import LIBRARY, Build, Step, Subject, read_record
 from rpslab.report.ledger import WORK
 from rpslab.report.manifest import Manifest, Notebook
 from rpslab.report.publish import publish
@@ -32,6 +34,7 @@ from rpslab.words import series
 
 MOST_JOBS = 4  # each kernel holds a few hundred MB, and the long notebooks use all cores themselves
 CHAPTERS = "chapters.json"
+CONVERTED = "converted"
 PRESENTED = "presented.json"
 
 
@@ -60,7 +63,7 @@ def build_report(
     rests_on = fingerprints.of_inputs(out, study)
 
     work.mkdir(parents=True, exist_ok=True)
-    with FileLock(work.with_suffix(".lock")):
+    with FileLock(work.with_suffix(".lock")), _collecting_seldom():
         code = (fingerprints.of_science(), fingerprints.of_environment())
         subject_folder = work / f"study-{fingerprints.of_values(code, study, rests_on['study'])}"
         wanted = manifest.only(_wanted(chapters, work))
@@ -88,7 +91,9 @@ def build_report(
             del rests_on["study"]  # the atlas can stand beside any study's results
         publish(out, name, made, rests_on)
         write_atomically(work / CHAPTERS, json.dumps([step.notebook.name for step in build.steps]))
-        _tidy(work, build, keep={subject_folder, bound, work / CHAPTERS}, whole=not chapters)
+        _tidy(
+            work, build, keep={subject_folder, bound, work / CHAPTERS, work / CONVERTED}, whole=not chapters
+        )
     return out / f"{name}.html"
 
 
@@ -119,7 +124,7 @@ def _plan(
         for notebook in belonging
     )
     public = prepared_public_studies() if reads_public else []
-    sources = {"Library and printed values": rests_on["library"]}
+    sources = {LIBRARY: rests_on["library"]}
     sources |= {f"Public data: {each}": fingerprints.of_files(input_files(each)) for each in public}
     if study:
         sources["The study's files"] = rests_on["study"]
@@ -171,7 +176,7 @@ def _run_and_bind(build: Build, bound: Path, name: str, asked: Sequence[str], jo
     from rpslab.report.binding.bind import bind
 
     with _filling(bound) as draft:
-        bind(build, draft, name)
+        bind(build, draft, name, bound.with_name(CONVERTED))
 
 
 def _is_current(step: Step, presentation: Mapping[str, str]) -> bool:
@@ -249,6 +254,20 @@ def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str], *
         pool.shutdown(wait=False, cancel_futures=True)
         kernels.stop()
         pool.shutdown()
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Nearly all that this process holds is libraries, which Python would search for garbage again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)  # it would do so once more on the way out
+    try:
+        yield
+    finally:
+        gc.freeze()  # with the next line, this makes all of it old without a search
+        gc.unfreeze()
+        gc.set_threshold(*usual)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Everything that a finished build publishes."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
@@ -12,16 +13,18 @@ from rpslab.report.binding.chapters import BoundChapter, Medium, read_chapter
 from rpslab.report.binding.entries import gather_parts
 from rpslab.report.binding.first_page import Document, first_page
 from rpslab.report.binding.notebook_pages import notebook_pages
+from rpslab.report.binding.pandoc import Pandoc
 from rpslab.report.binding.provenance import exhibits, list_of_exhibits, provenance_chapter
 from rpslab.report.binding.references import resolve
 from rpslab.report.binding.verdicts import gather_checks, scorecard_chapter
-from rpslab.report.build import Build
+from rpslab.report.build import LIBRARY, Build
 from rpslab.report.tables import as_csv
 from rpslab.report.text import escape
 from rpslab.runtime.files import write_atomically
 
 
-def bind(build: Build, folder: Path, name: str) -> None:
+def bind(build: Build, folder: Path, name: str, store: Path) -> None:
+    """Fill `folder`. What the next binding may use again stays in `store`."""
     audience = "study" if build.subject else "paper"
     runs = groupby(build.steps, lambda step: step.notebook.name)
     chapters = [read_chapter(list(steps), audience) for _, steps in runs]
@@ -38,20 +41,25 @@ def bind(build: Build, folder: Path, name: str) -> None:
     write_atomically(loose / "exhibits.csv", as_csv(exhibits(chapters)))
 
     references = fingerprints.bibliographies(build.manifest.folder)
+    pandoc = Pandoc(loose, references, store, build.sources[LIBRARY])
 
     def write(document: Document, medium: Medium) -> None:
         markdown = resolve(_markdown(build, document, medium, files), chapters, document.name, medium)
         convert = render.as_html if medium == "html" else render.as_pdf
-        content = convert(escape(document.title), markdown, loose, references)
+        content = convert(escape(document.title), markdown, pandoc)
         write_atomically(folder / f"{document.name}.{medium}", content)
 
-    with ThreadPoolExecutor() as pool:
-        written = [pool.submit(write, each, medium) for each in documents for medium in ("pdf", "html")]
-        pages = notebook_pages(chapters, up, loose, references)
+    def write_pages() -> None:
+        for notebook, content in notebook_pages(chapters, up, pandoc).items():
+            write_atomically(loose / "notebooks" / f"{notebook}.html", content)
+
+    # The longest first, each with a core of its own, so that Typst is not left to finish alone.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        written = [pool.submit(write, each, "pdf") for each in documents]
+        written += [pool.submit(write_pages), *(pool.submit(write, each, "html") for each in documents)]
     for each in written:
         each.result()
-    for notebook, content in pages.items():
-        write_atomically(loose / "notebooks" / f"{notebook}.html", content)
+    pandoc.forget_unused()
 
 
 def _documents(build: Build, chapters: list[BoundChapter], name: str) -> list[Document]:

@@ -2,27 +2,29 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from nbconvert import TemplateExporter
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from nbformat import from_dict
+from nbformat.v4 import new_notebook
+from pygments import highlight
 from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
 
 from rpslab.report.binding import render
 from rpslab.report.binding.chapters import BoundChapter
 from rpslab.report.binding.outputs import INJECTED
+from rpslab.report.binding.pandoc import TEMPLATES, Pandoc
 from rpslab.report.binding.references import resolve
 from rpslab.report.manifest import Cell
 
 PATH_PARAMETER = re.compile(r"""(?m)^(study|out) *= *(?!""|'').+$""")
 
 
-def notebook_pages(
-    chapters: list[BoundChapter], up: str, folder: Path, references: Sequence[Path]
-) -> dict[str, str]:
+def notebook_pages(chapters: list[BoundChapter], up: str, pandoc: Pandoc) -> dict[str, str]:
     """The pages by notebook. `up` is the address of the documents, seen from them."""
     texts = {
         (chapter.name, position): resolve(text, chapters, chapter.document, "html", up)
@@ -30,12 +32,16 @@ def notebook_pages(
         for position, text in _shown(chapter)
     }
     # pandoc, unlike nbconvert's Markdown, sets formulas without a script and keeps escaped text as text.
-    converted = render.as_fragments(list(texts.values()), folder, references)
+    converted = render.as_fragments(list(texts.values()), pandoc)
     fragments = dict(zip(texts, converted, strict=True))
+    # nbconvert's own filter would set up Pygments for each cell, and its preprocessors have nothing to remove here.
+    lexer, formatter = PythonLexer(), HtmlFormatter(cssclass=" highlight hl-python")
     exporter = TemplateExporter(
-        raw_template=(render.TEMPLATES / "notebook.html.j2").read_text(encoding="utf-8")
+        raw_template=(TEMPLATES / "notebook.html.j2").read_text(encoding="utf-8"),
+        filters={"coloured": lambda source: highlight(source or " ", lexer, formatter)},
+        default_preprocessors=[],
     )
-    colours = HtmlFormatter().get_style_defs(".highlight")
+    colours = formatter.get_style_defs(".highlight")
     pages = {}
     for chapter in chapters:
         cells = [
@@ -69,10 +75,12 @@ def _markdown(item: dict[str, Any]) -> str:
 
 
 def _cell(cell: Cell, position: int, shown: str) -> Any:
+    """Written out, since nbformat's constructors validate each piece and then the notebook again."""
+    common = {"cell_type": cell.kind, "id": f"cell-{position}", "metadata": {}}
     if cell.kind == "markdown":
-        return new_markdown_cell(shown, id=f"cell-{position}")
+        return from_dict(common | {"source": shown})
     source = cell.source.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
     if {"parameters", INJECTED}.intersection(cell.tags):
         source = PATH_PARAMETER.sub(r"\1 = ...  # not published", source)
-    outputs = [new_output("display_data", {"text/html": shown})] if shown else []
-    return new_code_cell(source, id=f"cell-{position}", outputs=outputs)
+    outputs = [{"output_type": "display_data", "data": {"text/html": shown}, "metadata": {}}] if shown else []
+    return from_dict(common | {"source": source, "execution_count": None, "outputs": outputs})

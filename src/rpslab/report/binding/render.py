@@ -1,59 +1,54 @@
 """Markdown to one self-contained HTML page, and to a typeset PDF."""
 
-import subprocess
+import base64
+import re
 from collections.abc import Sequence
 from pathlib import Path
-from uuid import uuid4
 
-import pypandoc
 import typst
 
 from rpslab.errors import NotebookFailed
+from rpslab.report import fingerprints
+from rpslab.report.binding.pandoc import TEMPLATES, Pandoc
 
-TEMPLATES = Path(__file__).parent / "templates"
-HTML = (f"--defaults={TEMPLATES / 'html.yaml'}", f"--lua-filter={TEMPLATES / 'tables.lua'}")
-# Without these extensions nothing in the text can turn into markup or settings.
-DIALECT = (
-    "markdown-raw_html-raw_tex-native_divs-native_spans-yaml_metadata_block-simple_tables-multiline_tables"
-)
-
-
-def as_html(title: str, markdown: str, folder: Path, references: Sequence[Path]) -> bytes:
-    options = ["--to=html5", "--embed-resources", "--number-sections", "--toc", "--toc-depth=2"]
-    options += ["--metadata=link-citations", f"--template={TEMPLATES / 'report.html'}"]
-    options += [f"--include-after-body={TEMPLATES / 'report.js'}", *HTML]
-    return _pandoc(title, markdown, folder, references, options)
+HTML = ("--to=html5", f"--defaults={TEMPLATES / 'html.yaml'}", f"--lua-filter={TEMPLATES / 'tables.lua'}")
+FIGURE = re.compile(rb'(?<=<img src=")figures/[\w-]+\.png(?=")')
+#: Whatever might make a page load a file. A false alarm costs only time.
+RESOURCE = re.compile(rb'(?i)\s(src|srcset|poster|data)\s*=|<(link|image|use)\s(?!rel="icon")|url\(|@import')
 
 
-def as_fragments(texts: Sequence[str], folder: Path, references: Sequence[Path]) -> list[str]:
+def as_html(title: str, markdown: str, pandoc: Pandoc) -> bytes:
+    """pandoc takes half as long again to embed files, so it is asked to only if there are more than our figures."""
+    options = [*HTML, "--number-sections", "--toc", "--toc-depth=2", "--metadata=link-citations"]
+    options += [f"--template={TEMPLATES / 'report.html'}", f"--include-after-body={TEMPLATES / 'report.js'}"]
+    text = _titled(title, markdown)
+    page = pandoc.convert(text, options)
+    figures = [pandoc.folder / path.decode() for path in FIGURE.findall(page)]
+    if len(RESOURCE.findall(page)) > sum(map(Path.is_file, figures)):
+        return pandoc.run(text, [*options, "--embed-resources"])
+    return FIGURE.sub(lambda path: _as_address(pandoc.folder / path[0].decode()), page)
+
+
+def as_fragments(texts: Sequence[str], pandoc: Pandoc) -> list[str]:
     """Pieces of a page, in one call because pandoc is slow to start."""
-    divider = f"<!--{uuid4()}-->"
+    divider = f"<!--{fingerprints.of_values(texts)}-->"  # no text can hold its own fingerprint
     markdown = "".join(f"{text}\n\n```{{=html}}\n{divider}\n```\n\n" for text in texts)
-    options = ["--to=html5", "--metadata=suppress-bibliography", *HTML]
-    return _pandoc("", markdown, folder, references, options).decode().split(divider)[:-1]
+    pieces = pandoc.convert(_titled("", markdown), [*HTML, "--metadata=suppress-bibliography"])
+    return pieces.decode().split(divider)[:-1]
 
 
-def as_pdf(title: str, markdown: str, folder: Path, references: Sequence[Path]) -> bytes:
+def as_pdf(title: str, markdown: str, pandoc: Pandoc) -> bytes:
     options = ["--to=typst-citations", f"--template={TEMPLATES / 'report.typ'}"]
-    source = _pandoc(title, markdown, folder, references, options)
+    source = pandoc.convert(_titled(title, markdown), options)
     try:
-        return typst.compile(source, root=str(folder), timestamp=0)  # type: ignore[type-var]
+        return typst.compile(source, root=str(pandoc.folder), timestamp=0)  # type: ignore[type-var]
     except typst.TypstError as fault:
         raise NotebookFailed(f"The notebooks' text could not be typeset: {fault}") from fault
 
 
-def _pandoc(title: str, markdown: str, folder: Path, references: Sequence[Path], options: list[str]) -> bytes:
-    command = [
-        pypandoc.get_pandoc_path(),
-        *(f"--from={DIALECT}", "--wrap=none", "--eol=lf", "--columns=100000", "--citeproc"),
-        "--metadata=reference-section-title:References",
-        *(f"--lua-filter={TEMPLATES / name}" for name in ("headers.lua", "first_page.lua")),
-        *(f"--bibliography={file}" for file in references),
-        *options,
-    ]
-    done = subprocess.run(
-        command, input=f"% {title}\n\n{markdown}".encode(), cwd=folder, stdout=subprocess.PIPE, check=False
-    )
-    if done.returncode:
-        raise NotebookFailed("pandoc could not convert the notebooks' text; its message is above.")
-    return done.stdout
+def _titled(title: str, markdown: str) -> str:
+    return f"% {title}\n\n{markdown}"
+
+
+def _as_address(png: Path) -> bytes:
+    return b"data:image/png;base64," + base64.b64encode(png.read_bytes())

@@ -10,8 +10,10 @@ function Pandoc(document)
 end
 
 -- Typst keeps no classes, so the small print of a caption is marked for it.
-function Span(span)
-  if FORMAT == "typst" and span.classes:includes("source") then
-    return { pandoc.RawInline("typst", "#text(fill: luma(100))["), span, pandoc.RawInline("typst", "]") }
+if FORMAT == "typst" then
+  function Span(span)
+    if span.classes:includes("source") then
+      return { pandoc.RawInline("typst", "#text(fill: luma(100))["), span, pandoc.RawInline("typst", "]") }
+    end
   end
 end

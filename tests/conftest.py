@@ -1,14 +1,14 @@
 import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
 
 from tests.live import chromium
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
-settings.load_profile("seeded")
+# JupyterLab brings this optional checker of addresses, which nbformat would spend a second importing and never use.
+sys.modules.setdefault("rfc3987_syntax", None)
 
 SHARED = Path(os.environ.get("RPSLAB_SHARED", Path(__file__).parents[2] / "shared"))
 
@@ -24,16 +24,28 @@ def pytest_cmdline_main(config):
     watched = option.capture == "no" or option.usepdb or option.trace
     if not (chosen or watched or hasattr(config, "workerinput")) and option.numprocesses is None:
         option.numprocesses, option.maxprocesses = "auto", option.maxprocesses or MOST_WORKERS
+    quick = option.markexpr == "not slow"
+    if quick:
+        # Small tasks on several threads mostly wait for the GIL. Tests of threads say how many they want.
+        os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
     if option.numprocesses:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
         if option.dist == "no":
             # Both keep neighbours, which share kernels, together. A file's slow tests also share a build.
-            option.dist = "worksteal" if option.markexpr == "not slow" else "loadfile"
+            option.dist = "worksteal" if quick else "loadfile"
 
 
 def pytest_configure():
     """Looking for garbage after every 700 new objects, as Python does, would take a tenth of the time."""
     gc.set_threshold(100_000)
+
+
+def pytest_collection():
+    """Hypothesis takes a second to import, which the process that only starts the workers is spared."""
+    from hypothesis import settings
+
+    settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+    settings.load_profile("seeded")
 
 
 def pytest_collection_finish():

@@ -140,8 +140,9 @@ def test_no_imports_run_in_a_circle_even_inside_functions():
 def test_text_files_are_read_and_written_alike_on_windows():
     for file in SOURCE:
         for call in (node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)):
-            text = ast.unparse(call)
-            if re.fullmatch(r"(.*\.)?(read_text|write_text|open)", ast.unparse(call.func)):
+            called = getattr(call.func, "attr", None) or getattr(call.func, "id", None)
+            if called in ("read_text", "write_text", "open"):
+                text = ast.unparse(call)
                 assert re.search(r"encoding=|'[rwxa]b'|Image\.open", text), f"{file}: {text}"
 
 

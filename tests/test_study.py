@@ -1,6 +1,9 @@
 """A study kept in pieces gives the results of the same study in one padded array."""
 
+from copy import deepcopy
 from dataclasses import replace
+from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -36,11 +39,17 @@ def arranged(shapes, design="pairs"):
     return arrange.arrange(rows, basis="real", design=design)
 
 
+@cache
+def arranged_once(design, free_cells):
+    with patch.object(arrange, "FREE_CELLS", free_cells):
+        return arranged(SHAPES, design)
+
+
 @pytest.fixture(params=["field", "pairs"])
 def both(request, monkeypatch):
-    whole = arranged(SHAPES, request.param)
+    """Copies, so that no test finds what another has had padded."""
+    whole, uneven = (deepcopy(arranged_once(request.param, cells)) for cells in (arrange.FREE_CELLS, 0))
     monkeypatch.setattr(arrange, "FREE_CELLS", 0)
-    uneven = arranged(SHAPES, request.param)
     assert (type(whole), type(uneven)) == (Study, UnevenStudy)
     return whole, uneven
 

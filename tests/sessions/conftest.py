@@ -24,6 +24,14 @@ def load(tmp_path):
     return write_and_load
 
 
+@pytest.fixture(scope="module")
+def plain_study(request, tmp_path_factory):
+    """The test module's `TABLE` from a plain CSV file, which every other way to store it must equal."""
+    file = tmp_path_factory.mktemp("plain") / "data.csv"
+    file.write_bytes(request.module.TABLE.to_csv(index=False).encode())
+    return load_study(file)
+
+
 @pytest.fixture
 def refusal(load):
     """The message with which `load` refuses."""

@@ -85,9 +85,9 @@ def test_each_choice_lands_in_its_place(load):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_every_format_gives_the_same_study(load, format):
+def test_every_format_gives_the_same_study(load, plain_study, format):
     study = load(*FORMATS[format])
-    assert_same(study, load(TABLE))
+    assert_same(study, plain_study)
     assert "2 choices are missing and 2 periods are short" in said(study)
     assert "(35 payoffs)" in said(study)
     assert SECRET not in repr(study)

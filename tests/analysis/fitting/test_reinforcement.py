@@ -28,7 +28,7 @@ def payoff(study, group, period, player):
     return sum((study.tie, a, study.loss)[(row[player] - other) % 3] for other in met if other >= 0)
 
 
-def plain_log_likelihood(study, name, group, player, start, w, floor, modes):
+def plain_log_likelihood(study, payoffs, name, group, player, start, w, floor, modes):
     """One player, from the paper's definitions, for starting propensities shaped (3, draw)."""
     linear = name.endswith("linear")
     propensity, total, past = np.maximum(start, floor) if linear else start.copy(), 0, []
@@ -38,11 +38,11 @@ def plain_log_likelihood(study, name, group, player, start, w, floor, modes):
         option = (choice - modes[period]) % 3
         logs = np.log(propensity) if linear else w * propensity
         total += logs[option] - np.logaddexp.reduce(logs, axis=0)
-        earned = payoff(study, group, period, player)
+        earned = payoffs[group, period, player]
         if earned is None:
             continue
         if name.startswith("rlf2"):
-            everyone = [payoff(study, group, period, other) for other in range(study.choices.shape[2])]
+            everyone = [payoffs[group, period, other] for other in range(study.choices.shape[2])]
             benchmark = np.mean([each for each in everyone if each is not None])
         else:
             benchmark = earned if not past else past[-1] if name.endswith("stm") else np.mean(past)
@@ -64,10 +64,11 @@ def mode_histories(study, name, group):
 def plain_groups(study, name, first, second, cube):
     points, masses = cube
     start = points * (first * second if name.endswith("linear") else second / first)
+    payoffs = {place: payoff(study, *place) for place in np.ndindex(study.shape)}
 
     def given_modes(group, modes):
         each = [
-            plain_log_likelihood(study, name, group, player, start, first, first, modes)
+            plain_log_likelihood(study, payoffs, name, group, player, start, first, first, modes)
             for player in range(study.shape[2])
         ]
         return logsumexp(each, b=masses, axis=1).sum()

@@ -36,8 +36,8 @@ def lines(*rows):
     ],
     ids=range(11),
 )
-def test_files_as_people_save_them(load, content):
-    assert_same(load(content), load(TABLE))
+def test_files_as_people_save_them(load, plain_study, content):
+    assert_same(load(content), plain_study)
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(refusal):
@@ -86,7 +86,7 @@ def test_truncated_binary_files(refusal, name, method):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("error", ["#N/A", "#REF!"])
-def test_a_failed_formula_is_not_a_missing_choice(load, refusal, error):
+def test_a_failed_formula_is_not_a_missing_choice(load, plain_study, refusal, error):
     def workbook(table):
         table.to_excel(file := io.BytesIO(), index=False)
         return {"d.xlsx": file.getvalue()}
@@ -95,14 +95,14 @@ def test_a_failed_formula_is_not_a_missing_choice(load, refusal, error):
     for files in (failed, workbook(failed)):
         assert f'row 3: `choice` is "{error}"' in refusal(files)
     assert load(workbook(failed), f'[choices]\n"{error}" = "missing"').choices[0, 0, 1] == -1
-    assert_same(load(workbook(TABLE.assign(remark=error))), load(TABLE))
+    assert_same(load(workbook(TABLE.assign(remark=error))), plain_study)
 
 
 def test_a_constant_that_was_added_under_columns(refusal):
     assert "move it above the first [heading]" in refusal(TABLE.drop(columns="a"), "[columns]\na = 2")
 
 
-def test_worksheets(load, refusal):
+def test_worksheets(load, plain_study, refusal):
     file = io.BytesIO()
     with pd.ExcelWriter(file) as workbook:
         pd.DataFrame({"about": ["Spring"]}).to_excel(workbook, sheet_name="Notes")
@@ -112,7 +112,7 @@ def test_worksheets(load, refusal):
     assert "the sheets s1 and s2 all have the column of choices" in refusal(files)
     assert "has no sheet s3" in refusal(files, 'sheet = "s3"')
     assert "d.xlsx, sheet s2, row 2:" in refusal(files, 'sheet = ["s1", "s2"]\na = 1.1')
-    assert_same(load(files, 'sheet = ["s1", "s2"]'), load(TABLE))
+    assert_same(load(files, 'sheet = ["s1", "s2"]'), plain_study)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
@@ -184,10 +184,10 @@ def test_a_formula_that_was_never_worked_out(refusal, cell, name, xml):
     )
 
 
-def test_formulas_that_do_no_harm(load):
+def test_formulas_that_do_no_harm(load, plain_study):
     worked_out = f't="str"><f>Z1</f><v>{TABLE["choice"][1]}</v>'
     for cell, xml in (("D3", worked_out), ("G3", "><f>Z1</f><v/>"), ("K3", "><f>Z1</f><v/>")):
-        assert_same(load(with_cell(cell, xml)), load(TABLE))
+        assert_same(load(with_cell(cell, xml)), plain_study)
     assert load(with_cell("D3", 't="str"><f>""</f><v></v>')).choices[0, 0, 1] == -1
 
 
@@ -252,9 +252,9 @@ def test_periods_that_stata_encoded_from_text_keep_their_labels(load):
     assert_same(load(stata(table.assign(period=table["period"].astype(str).astype("category")))), load(table))
 
 
-def test_long_identifiers_stay_distinct(load):
-    assert_same(load(stata(TABLE.assign(subject=TABLE["subject"] + 1e15))), load(TABLE))
+def test_long_identifiers_stay_distinct(load, plain_study):
+    assert_same(load(stata(TABLE.assign(subject=TABLE["subject"] + 1e15))), plain_study)
 
 
-def test_a_row_of_totals_changes_nothing(load):
-    assert_same(load(TEXT + "Total,,,,,,99\n"), load(TABLE))
+def test_a_row_of_totals_changes_nothing(load, plain_study):
+    assert_same(load(TEXT + "Total,,,,,,99\n"), plain_study)

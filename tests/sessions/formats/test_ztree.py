@@ -41,9 +41,9 @@ def with_a_variable_added_midway():
     ],
     ids=["raw", "changing header", "padded", "as CSV", "as a workbook", "version 5"],
 )
-def test_the_same_session(load, content):
+def test_the_same_session(load, plain_study, content):
     study = load({"s1.xls": content}, KEYS)
-    assert_same(study, load(TABLE))
+    assert_same(study, plain_study)
     assert "4 rows of practice periods" in said(study)
 
 
@@ -53,11 +53,11 @@ def test_truncation(refusal):
     assert "the file stops" in refusal({"s1.xls": joined(ROWS[:-4])[:-20]}, KEYS)
 
 
-def test_two_games_in_a_file_must_be_told_apart(load, refusal):
+def test_two_games_in_a_file_must_be_told_apart(load, plain_study, refusal):
     files = {"s1.xls": TEXT + joined([row[0], "3", *row[2:]] for row in ROWS if row[1] == "2")}
     assert "the treatments 2 and 3 all have" in refusal(files, KEYS)
     assert "has no treatment 4; it has 1, 2 and 3" in refusal(files, "treatment = 4\n" + KEYS)
-    assert_same(load(files, KEYS + '[per_file."s1.xls"]\ntreatment = 3'), load(TABLE))
+    assert_same(load(files, KEYS + '[per_file."s1.xls"]\ntreatment = 3'), plain_study)
     assert load(files, "treatment = [2, 3]\n" + KEYS).blocks.tolist() == [[0] * 6 + [-1] + [1] * 6]
 
 

@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
@@ -16,13 +17,17 @@ SHARED = Path(os.environ.get("RPSLAB_SHARED", Path(__file__).parents[2] / "share
 MOST_WORKERS = 4
 
 
+def _chosen(config):
+    option = config.option
+    return config.args_source == config.ArgsSource.ARGS or option.keyword or getattr(option, "lf", False)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config):
     """The whole suite runs on all cores. Chosen tests, `-s` and the debugger stay in this process, as does `-n 0`."""
     option = config.option
-    chosen = config.args_source == config.ArgsSource.ARGS or option.keyword or getattr(option, "lf", False)
     watched = option.capture == "no" or option.usepdb or option.trace
-    if not (chosen or watched or hasattr(config, "workerinput")) and option.numprocesses is None:
+    if not (_chosen(config) or watched or hasattr(config, "workerinput")) and option.numprocesses is None:
         option.numprocesses, option.maxprocesses = "auto", option.maxprocesses or MOST_WORKERS
     quick = option.markexpr == "not slow"
     if quick:
@@ -46,6 +51,21 @@ def pytest_collection():
 
     settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
     settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(config, items):
+    """`slow_except(*ids)` marks as slow each case of a test whose id matches none of these patterns."""
+    unmatched = {}
+    for item in items:
+        if marker := item.get_closest_marker("slow_except"):
+            matched = {pattern for pattern in marker.args if fnmatchcase(item.callspec.id, pattern)}
+            unmatched.setdefault(item.nodeid.partition("[")[0], set(marker.args)).difference_update(matched)
+            if not matched:
+                item.add_marker(pytest.mark.slow)
+    stale = {test: patterns for test, patterns in unmatched.items() if patterns}
+    if stale and not _chosen(config):
+        raise pytest.UsageError(f"slow_except names cases that do not exist: {stale}")
 
 
 def pytest_collection_finish():

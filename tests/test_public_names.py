@@ -47,6 +47,7 @@ def test_the_manual_needs_one_import():
     assert set(re.findall(r"(?<![\w./])rpslab\.(\w+)", text)) <= set(rpslab.__all__) | {"NAME"}
 
 
+@pytest.mark.slow
 def test_tables_need_no_extra_and_no_plotting():
     program = (
         "import sys, rpslab; rpslab.table(rpslab.simulate('nash'), 'table_s1'); "

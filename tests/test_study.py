@@ -65,6 +65,7 @@ def test_the_padded_arrays_are_there_when_asked_for(both):
             np.testing.assert_array_equal(getattr(uneven, name), getattr(whole, name))
 
 
+@pytest.mark.slow_except("pairs")
 def test_every_table_is_the_same(both):
     whole, uneven = both
     compared = set()
@@ -80,6 +81,9 @@ def test_every_table_is_the_same(both):
     assert {"table_s1", "table_s2", "anovas", "cycling", "exploitability", "conditions"} <= compared
 
 
+@pytest.mark.slow_except(
+    "ewa-*", "conditional-response-*", "basic-habits-*", "mixed-*", "nash-*", "rlf1-exp-*", "rlf2-exp-*"
+)
 @pytest.mark.parametrize("both", ["pairs"], indirect=True)
 @pytest.mark.parametrize("name", model_names())
 def test_every_likelihood_is_the_same(both, name):
@@ -88,6 +92,7 @@ def test_every_likelihood_is_the_same(both, name):
     np.testing.assert_allclose(uneven.at(point), whole.at(point), atol=1e-9)
 
 
+@pytest.mark.slow
 def test_nothing_needs_the_padded_arrays():
     study = arranged([(2, 20_000), (20_000, 2)])
     assert min(study.shape[1:]) >= 20_000

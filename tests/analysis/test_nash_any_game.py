@@ -55,6 +55,7 @@ def test_laws_equal_a_list_of_all_states(game, players):
     assert smallest_l1(players, game) == pytest.approx(expected["l1"].min(), abs=1e-12)
 
 
+@pytest.mark.slow_except("game0-100")
 @pytest.mark.parametrize(("game", "players"), [(EIGHT, 100), (EIGHT, 2000), (SAFE, 2000), (LOPSIDED, 2000)])
 def test_large_groups_agree_with_simulation(game, players):
     states = np.random.default_rng(0).multinomial(players, game.equilibrium, 100_000)
@@ -81,6 +82,7 @@ def test_law_of_a_mean_equals_a_count_of_all_histories(game):
         assert low - 1e-9 <= law.p_value(observed) <= high + 1e-9
 
 
+@pytest.mark.slow_except("game0")
 @pytest.mark.parametrize("game", [IRRATIONAL, EIGHT])
 def test_a_rounded_law_keeps_its_level(game):
     states = np.random.default_rng(1).multinomial(10, game.equilibrium, (20_000, 50))

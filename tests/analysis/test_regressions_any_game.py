@@ -120,6 +120,7 @@ def plain_fit(table, rows, game):
     return np.array([[effect.margeff[-1], effect.margeff_se[-1], fit.t_test("x").pvalue]])
 
 
+@pytest.mark.slow_except("backwards in pairs", "safe")
 @pytest.mark.parametrize(
     ("game", "pairs"),
     [(LOPSIDED, False), (BACKWARDS, False), (BACKWARDS, True), (SAFE, False), (FIVE, False), (DILEMMA, True)],

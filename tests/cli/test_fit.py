@@ -24,6 +24,7 @@ def fit(table, out, *options):
     return invoke("fit", table, "--out", str(out), *options)
 
 
+@pytest.mark.slow
 def test_writes_the_tables_and_prints_the_ranking(table, tmp_path):
     result = fit(table, tmp_path / "out")
     assert result.exit_code == 0, result.output

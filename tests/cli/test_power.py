@@ -94,6 +94,7 @@ def study_file(settings, runs, folder, keys="", **options):
     return file
 
 
+@pytest.mark.slow
 def test_two_games_are_compared_on_one_scale(tmp_path):
     games = ["--game", game_file(LOPSIDED, tmp_path), "--game", game_file(SAFE, tmp_path)]
     result = power(f"ewa --beta 0.02 --matching random-pairs {ONE_DESIGN} --out", tmp_path / "out", *games)
@@ -117,12 +118,14 @@ def test_one_game_is_compared_with_the_usual_one_or_asks_for_another(tmp_path):
         assert refused.exit_code == 2 and "Give --game twice" in refused.stderr
 
 
+@pytest.mark.slow
 def test_a_model_that_ignores_payoffs_says_so_and_its_shares_are_columns(tmp_path):
     result = power(f"2-response-types --matching fixed-pairs {ONE_DESIGN} --out", tmp_path)
     assert "predicts no difference" in result.stdout and "over " not in result.stdout
     assert set(pd.read_csv(tmp_path / "power.csv")["share type 1"]) == {0.7}
 
 
+@pytest.mark.slow
 def test_a_users_model_is_fitted_to_people_who_played_a_computer(tmp_path):
     truth = Setting(MY_MODEL, Game.rps(3, 0, -1), rounds=80, matching="computer", rate=0.5)
     study = study_file(

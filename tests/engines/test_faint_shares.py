@@ -26,6 +26,7 @@ def test_the_lopsided_orbit_is_at_scissors_at_time_100():
     assert replicator_flow(LOPSIDED).orbit([0.3, 0.3, 0.4], [0, 100])[-1] == pytest.approx([0, 0, 1])
 
 
+@pytest.mark.slow
 def test_replicator_orbits_keep_cycling():
     starts, times = [[0.3, 0.3, 0.4], [0.6, 0.1, 0.3]], np.linspace(0, 1000, 200)
     logs = in_logarithms(
@@ -39,6 +40,7 @@ def test_an_absent_action_stays_absent_and_a_faint_one_invades():
     assert ends == pytest.approx(np.eye(3)[:2])
 
 
+@pytest.mark.slow
 def test_faint_shares_that_feed_each_other_keep_their_ratio():
     start, times = [[0.5, 0.3, 0.2], [0.2, 0.3, 0.5]], np.linspace(0, 8000, 100)
     games = 3 + np.stack([Game.rps(gain, 0, -2.5).payoffs for gain in (0.2, 1.8)])

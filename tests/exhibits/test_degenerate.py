@@ -12,6 +12,7 @@ from tests.games import FIVE
 pytestmark = pytest.mark.filterwarnings("error")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "reason"),
     [

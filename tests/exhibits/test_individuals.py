@@ -45,12 +45,12 @@ def made(design, groups, periods, players, missing=0.0, items=3):
     return Study(choices, labels.assign(a=2.0 + labels.index % 2), "stand-in", design, opponents)
 
 
+@pytest.mark.slow_except("pairs")
 @pytest.mark.filterwarnings("error")
-@settings(max_examples=50)
+@pytest.mark.parametrize("design", ["field", "pairs", "computer"])
+@settings(max_examples=17)
 @given(
-    st.builds(
-        made,
-        st.sampled_from(["field", "pairs", "computer"]),
+    form=st.tuples(
         st.integers(1, 4),
         st.sampled_from([1, 2, 3, 15, 150]),
         st.integers(2, 5),
@@ -58,7 +58,8 @@ def made(design, groups, periods, players, missing=0.0, items=3):
         st.sampled_from([1, 3]),
     )
 )
-def test_any_study_gets_each_table_and_sentence_or_a_reason(study):
+def test_any_study_gets_each_table_and_sentence_or_a_reason(design, form):
+    study = made(design, *form)
     exhibits = {each.name: each(study) for each in (*INDIVIDUAL_TABLES.values(), *OF_NOTEBOOKS)}
     whole = {name for name, each in exhibits.items() if not each.left_out}
     assert {"anovas", "contrasts", "carry_over", "exploitability", "predictors"} <= whole
@@ -129,11 +130,15 @@ def test_the_figure_of_exploitability_counts_the_players_of_its_table(drawn):
     assert list(net_wins) == pytest.approx(list(100 * means["net"]))
 
 
+@pytest.mark.slow_except("pairs")
 @pytest.mark.parametrize(
     "make",
     [
-        *(DESIGNS[name] for name in ("two sessions", "one period", "pairs", "computer")),
-        *(GAME_DESIGNS[name] for name in ("dilemma", "dilemma and lopsided")),
+        *(
+            pytest.param(DESIGNS[name], id=name)
+            for name in ("two sessions", "one period", "pairs", "computer")
+        ),
+        *(pytest.param(GAME_DESIGNS[name], id=name) for name in ("dilemma", "dilemma and lopsided")),
     ],
 )
 def test_the_chapters_write_the_librarys_tables_and_say_nothing_twice(make, run, tmp_path):
@@ -147,6 +152,7 @@ def test_the_chapters_write_the_librarys_tables_and_say_nothing_twice(make, run,
     assert (tmp_path / "tables/best_rules.csv").exists() == (study.design == "pairs")
 
 
+@pytest.mark.slow
 def test_the_cells_to_explore_agree_with_the_exhibits(run, tmp_path):
     study = in_pairs(study_of(sticky(4, 40, 6)))
     responses, turns = (run(study, [name], explore=True) for name in CHAPTERS[:2])
@@ -168,6 +174,7 @@ def test_the_stand_in_gets_none_of_these_analyses(monkeypatch):
         helpers.load_players("stand_in.csv")
 
 
+@pytest.mark.slow
 def test_everything_follows_the_periods(run, tmp_path):
     choices = sticky(3, 30, 6)
     run(study_of(choices), CHAPTERS, first_period=11, last_period=25)

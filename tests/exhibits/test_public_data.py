@@ -46,6 +46,7 @@ def test_without_the_data_simulated_learners_show_the_method_and_are_called_so(r
     assert "simulated player" in report.findings[0]["text"]
 
 
+@pytest.mark.slow
 def test_other_papers_have_the_same_entries_with_and_without_the_data(
     run, public_data, monkeypatch, tmp_path
 ):

@@ -101,6 +101,7 @@ def test_sliders_come_from_the_models_parameters():
     assert explorer.controls.keys() == DESIGN
 
 
+@pytest.mark.slow
 def test_shares_keep_summing_to_one():
     explorer = Explorer(games=SAFE)
     choose(explorer, model="mixed", matching="computer")
@@ -112,6 +113,7 @@ def test_shares_keep_summing_to_one():
     )
 
 
+@pytest.mark.slow
 def test_typed_numbers_are_played_as_typed():
     explorer = Explorer()
     assert explorer.settings["controls"]["w"] == 0.05
@@ -129,6 +131,7 @@ def test_typed_numbers_are_played_as_typed():
     assert "mix = (0.125, 0.333, 0.542)" in written(explorer)
 
 
+@pytest.mark.slow_except("players-*")
 @pytest.mark.parametrize(
     ("name", "wrong", "reason"),
     [
@@ -150,6 +153,7 @@ def test_a_number_out_of_bounds_is_refused_and_not_changed(name, wrong, reason):
     assert explorer.picture.value
 
 
+@pytest.mark.slow
 def test_saved_settings_draw_the_same_picture_or_say_what_is_missing(tmp_path):
     study, path = learner_sessions(), tmp_path / "settings.json"
     explorer = Explorer(study)
@@ -179,6 +183,7 @@ def test_saved_settings_draw_the_same_picture_or_say_what_is_missing(tmp_path):
             Explorer(other, settings=settings)
 
 
+@pytest.mark.slow
 def test_a_picture_rests_on_people_only_while_they_are_in_it():
     people = replace(simulate_study(Setting("ewa", matching="computer", rounds=10), 5), basis="real")
     explorer = Explorer(people)
@@ -200,6 +205,7 @@ def test_the_stand_in_says_in_full_that_it_was_built_to_match():
         assert all(figure.bbox.contains(*corner) for corner in text.get_window_extent().corners())
 
 
+@pytest.mark.slow
 def test_every_model_is_drawn_in_every_matching_or_says_why():
     explorer, refused = Explorer(games=[DILEMMA]), set()
     choose(explorer, rounds=10, players=4)
@@ -214,6 +220,7 @@ def test_every_model_is_drawn_in_every_matching_or_says_why():
     assert {game for game, _ in refused} == {"dilemma"}
 
 
+@pytest.mark.slow
 def test_a_setting_that_is_not_allowed_shows_its_reason_and_can_be_mended():
     explorer = Explorer(models=["ewa", "<b>absent.py"], games=[FIVE, Game(np.eye(2), name="two")])
     for wrong, reason, right in [
@@ -229,6 +236,7 @@ def test_a_setting_that_is_not_allowed_shows_its_reason_and_can_be_mended():
         assert reason not in explorer.summary and BLUE in colours_in(explorer.picture.value)
 
 
+@pytest.mark.slow
 def test_choosing_sessions_chooses_their_game():
     settings = [Setting("ewa", game, 6, 20, matching="random-pairs") for game in (LOPSIDED, SAFE)]
     explorer = Explorer(simulate_study(settings, 2))

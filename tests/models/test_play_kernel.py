@@ -84,6 +84,7 @@ def assert_alike(setting, plain):
     assert np.abs((ours.mean(axis=0) - theirs.mean(axis=0)) / se).max() < 4.5
 
 
+@pytest.mark.slow_except("lopsided-*", "safe-random-pairs", "dilemma-field")
 @pytest.mark.parametrize("matching", MATCHINGS)
 @pytest.mark.parametrize("game", [DILEMMA, LOPSIDED, SAFE, FIVE, EIGHT], ids=lambda game: game.label)
 def test_ewa_plays_as_its_equations_say(game, matching):
@@ -93,6 +94,7 @@ def test_ewa_plays_as_its_equations_say(game, matching):
     )
 
 
+@pytest.mark.slow_except("backwards-field")
 @pytest.mark.parametrize("matching", ["field", "random-pairs"])
 @pytest.mark.parametrize("game", [LOPSIDED, BACKWARDS], ids=["forwards", "backwards"])
 def test_levels_follow_the_games_own_cycle(game, matching):
@@ -146,6 +148,7 @@ def test_a_bot_plays_its_pattern_or_its_model():
     assert np.bincount(bots.ravel()) / bots.size == pytest.approx([0, 0.25, 0.75], abs=0.006)
 
 
+@pytest.mark.slow_except("ewa-*-random-pairs", "ewa-*-computer", "rlf1-exp-*-field")
 @pytest.mark.parametrize("matching", MATCHINGS)
 @pytest.mark.parametrize(
     ("model", "game"), [("ewa", SAFE), ("rlf1-stm", BACKWARDS), ("rlf1-exp", Game.rps(3, 0, -1))]

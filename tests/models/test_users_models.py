@@ -36,6 +36,7 @@ def test_the_manuals_example_is_short_and_is_the_one_shown():
     assert SOURCE in (MY_MODEL_FILE.parents[1] / "modeller.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow_except("None-field")
 @pytest.mark.parametrize(("game", "matching"), [(FIVE, "random-pairs"), (None, "field"), (FIVE, "computer")])
 def test_it_is_simulated_fitted_and_recovered(game, matching):
     truth = rpslab.Setting(MY_MODEL, game, 8, matching=matching, rate=0.2, beta=0.4 if game is None else 3)
@@ -44,6 +45,7 @@ def test_it_is_simulated_fitted_and_recovered(game, matching):
     assert found.estimates["estimate"].tolist() == pytest.approx(found.estimates["true"].tolist(), rel=0.2)
 
 
+@pytest.mark.slow
 def test_the_commands_take_it_with_options_of_its_own(tmp_path):
     assert "--rate" in succeed("simulate", MY_MODEL, "--help").stdout
     expected = rpslab.mean_distance(rpslab.Setting(MY_MODEL, rate=0.1), 500).mean_distance
@@ -82,6 +84,7 @@ def test_a_setting_travels_without_its_file(tmp_path):
         pickle.loads(sent).replace(game=SAFE)
 
 
+@pytest.mark.slow_except("*np.where*")
 @pytest.mark.parametrize(
     ("old", "new"),
     [

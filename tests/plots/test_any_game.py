@@ -18,6 +18,7 @@ def played(*games):
     return study_in(choices, np.repeat(games, 2), "full")
 
 
+@pytest.mark.slow_except("2", "4a", "s2", "s4", "s5", "4b")
 @pytest.mark.parametrize("name", NAMES)
 def test_games_of_different_sizes_share_a_figure_and_names_stay_text(name):
     figure = rpslab.figure(played(ODD, DILEMMA, LOPSIDED), f"figure_{name}")

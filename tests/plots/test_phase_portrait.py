@@ -23,6 +23,7 @@ def test_a_larger_game_shows_its_equilibrium_as_a_bar():
     assert [bar.get_width() for bar in bars] == pytest.approx([1 / 6, 1 / 6, 1 / 6, 1 / 2])
 
 
+@pytest.mark.slow_except("options0-3", "options1-2")
 @pytest.mark.parametrize("size", [2, 3, 8])
 @pytest.mark.parametrize("options", [{}, {"dynamic": "logit", "precision": 5}])
 def test_a_game_of_ties_with_awkward_names_is_drawn(size, options):

@@ -33,6 +33,7 @@ def positions(seed):
     return tuple(panel.get_position().bounds for panel in figure.axes)
 
 
+@pytest.mark.slow
 def test_the_layout_does_not_depend_on_addresses_in_memory():
     assert len({positions(seed) for seed in range(40)}) == 1
 

@@ -188,6 +188,7 @@ def test_over_other_games(family, tmp_path, monkeypatch):
     assert_keeps_its_level(alarms(family, mixed_games()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_over_a_sample_of_both(family):
     assert_keeps_its_level(
@@ -195,6 +196,7 @@ def test_over_a_sample_of_both(family):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("family", "games"),
     [
@@ -209,6 +211,7 @@ def test_where_equal_shares_would_go_wrong(family, games):
     assert_keeps_its_level(alarms(family, (nash_study(random, games, "field", 8, 100, 8) for _ in range(40))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["patterns", "rock", "cycles", "predictor", "shares"])
 def test_pairs_in_the_lopsided_game(family):
     random = np.random.default_rng(0)
@@ -217,6 +220,7 @@ def test_pairs_in_the_lopsided_game(family):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("family", "design"),
     [

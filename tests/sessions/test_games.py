@@ -35,6 +35,7 @@ def run(*words):
     return " ".join(succeed(*words).output.split())
 
 
+@pytest.mark.slow_except("game1-*", "game2-pairs")
 @pytest.mark.parametrize("design", ["field", "pairs", "computer"])
 @pytest.mark.parametrize("game", [DILEMMA, LOPSIDED, SAFE, FIVE])
 def test_choices_and_payoffs_follow_the_game(load, refusal, game, design):

@@ -69,6 +69,7 @@ def test_the_copy_of_a_study_that_has_changed_is_removed(study_file):
     assert not stored(study_file)
 
 
+@pytest.mark.slow
 def test_a_kept_study_needs_no_reader(study_file):
     load_study(study_file)
     code = "import rpslab, sys; print(rpslab.load_study(sys.argv[1]).headcount, 'pydantic' in sys.modules)"

@@ -15,6 +15,7 @@ def solo(*names):
     return pd.DataFrame(trials, columns=["session", "period", "subject", "choice", "opponent_choice", "a"])
 
 
+@pytest.mark.slow_except("ada@example.org")
 @pytest.mark.parametrize("name", IDENTIFIERS)
 def test_an_identifier_is_kept_back_wherever_it_stands(load, name):
     in_two = TABLE["subject"] > 2

@@ -41,6 +41,7 @@ def reread(load):
     return written_and_read
 
 
+@pytest.mark.slow_except("games0-*", "games1-random-pairs", "games4-field")
 @pytest.mark.parametrize("matching", ["field", "random-pairs", "fixed-pairs", "computer"])
 @pytest.mark.parametrize(
     "games",

@@ -56,6 +56,7 @@ def test_one_condition_is_compared_with_nash_play(trials, read):
     assert "response time rose by" in words(time.trends(study))
 
 
+@pytest.mark.slow_except("2")
 @pytest.mark.parametrize("periods", [1, 2, 12])
 def test_every_table_is_made_of_few_rounds_and_holds_no_covariate(trials, read, periods):
     rows = trials([[X], [Y]] * 5, periods).assign(

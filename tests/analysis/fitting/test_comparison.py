@@ -18,6 +18,7 @@ from tests.games import LOPSIDED, SAFE
 NEED_OPPONENTS = {"conditional-response", "2-response-types", "3-response-types"}
 
 
+@pytest.mark.slow_except("field")
 @pytest.mark.parametrize("design", ["field", "pairs", "computer"])
 def test_fits_what_the_design_allows_on_the_same_choices(ragged, design):
     study = ragged(design, periods=30)
@@ -51,6 +52,7 @@ def test_one_session_is_ranked_by_aic_and_two_get_no_error(ragged):
     assert two["behind_se"].isna().all()
 
 
+@pytest.mark.slow_except("shape0")
 @pytest.mark.parametrize("shape", [(1, 1, 2), (3, 1, 2), (3, 20, 2)])
 def test_degenerate_studies_give_finite_fits(shape):
     rocks = np.zeros(shape, np.int8)
@@ -181,11 +183,13 @@ def test_a_few_choices_that_agree_by_luck_are_no_clear_lead():
     assert fit(study_of(rock_and_paper, None), ["nash", "mixed"]).contenders() == ["mixed", "nash"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "expected"), [("wang2014", -22807.8), ("brockbank2024", -61861.4)])
 def test_ewa_reaches_the_peak_of_a_separate_implementation(public_data, name, expected):
     assert fit(load_study(name), "ewa").ranking()["log_likelihood"][0] == pytest.approx(expected, abs=0.06)
 
 
+@pytest.mark.slow
 def test_in_another_game_the_gain_is_over_its_own_equilibrium():
     study = simulate("nash", SAFE, runs=4, matching="random-pairs", players=4)
     found = fit(study, draws=64)
@@ -196,6 +200,7 @@ def test_in_another_game_the_gain_is_over_its_own_equilibrium():
     assert "chance of safe" in set(found.parameters()["parameter"])
 
 
+@pytest.mark.slow
 def test_the_order_in_which_actions_are_listed_changes_no_fit():
     study = simulate("conditional-response", LOPSIDED, runs=3, matching="fixed-pairs", players=4, rounds=40)
     order = np.int8([0, 2, 1])
@@ -224,6 +229,7 @@ def test_a_fit_says_what_players_were_not_shown(ragged):
     assert said(told) == ["Players were not shown the opponent's action, yet ewa responds to that."]
 
 
+@pytest.mark.slow
 def test_completeness_is_against_habits_even_if_that_was_not_asked_for():
     study = rpslab.simulate("habits", players=4, matching="random-pairs", rounds=150, runs=6)
     alone, both = fit(study, ["nash+repeat", "nash"]), fit(study, ["nash+repeat", "habits"])

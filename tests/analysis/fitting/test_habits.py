@@ -82,6 +82,7 @@ def some_weights(name):
     return dict(zip(names, np.random.default_rng(0).uniform(-1, 1, len(names)), strict=True))
 
 
+@pytest.mark.slow_except("basic-habits")
 @pytest.mark.parametrize("name", KEPT)
 def test_habits_are_scored_as_described_in_any_game(name):
     study, weights = untidy("computer"), some_weights(name)
@@ -123,6 +124,7 @@ def test_later_play_changes_no_earlier_chance():
         assert (after[26] != before[26]).any()
 
 
+@pytest.mark.slow
 def test_the_short_cut_gives_what_the_general_kernel_gives():
     study, weights = rpslab.simulate("ewa", FIVE, players=5, rounds=20, runs=2), some_weights("basic-habits")
     point = np.array([list(weights.values())])

@@ -93,6 +93,7 @@ def rounds_seen(study, group, player):
             )
 
 
+@pytest.mark.slow_except("field")
 @pytest.mark.parametrize("matching", ["field", "random-pairs", "computer"])
 def test_ewa_in_any_game(matching):
     study, (phi, delta, kappa, beta) = untidy(matching), (0.8, 0.4, 0.3, 0.02)
@@ -125,6 +126,7 @@ class Stubborn(rpslab.Model):
         return values + (1 - self.keep) * seen.chosen * (seen.payoff - values)
 
 
+@pytest.mark.slow
 def test_any_random_start_is_integrated_out():
     study, (nodes, masses) = untidy("random-pairs"), np.polynomial.legendre.leggauss(30)
     expected = np.zeros(study.shape[::2])

@@ -101,6 +101,7 @@ def test_matches_at_any_parameters(ragged, name, seed, first, second):
     np.testing.assert_allclose(*both(study, name, first, second), rtol=1e-10, atol=1e-10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["rlf1-exp", "rlf1-linear"])
 def test_thinning_the_histories_of_ties_loses_no_likelihood_on_average(name, monkeypatch):
     """A thousand copies of one group, each thinned by its own luck to 2 of its histories."""
@@ -131,6 +132,7 @@ class LevelCopycat(rpslab.Model):
         return seen.chosen
 
 
+@pytest.mark.slow
 def test_the_chances_of_all_that_a_group_can_do_are_those_of_the_simulator(monkeypatch):
     monkeypatch.setattr(of_model, "HISTORIES_KEPT", (27, 27))
     outcomes = np.array(list(product(range(3), repeat=6)), np.int8).reshape(-1, 3, 2)

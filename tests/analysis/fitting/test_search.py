@@ -76,6 +76,7 @@ def test_a_held_out_session_does_not_settle_what_the_others_leave_open():
     assert fold_without_it(-4) == fold_without_it(4)
 
 
+@pytest.mark.slow_except("nash+repeat")
 @pytest.mark.parametrize("name", ["2-response-types", "nash+repeat", "rlf2-linear"])
 def test_a_fold_reaches_the_same_height_whatever_is_held_out(ragged, name):
     study = ragged("pairs", periods=40)

@@ -40,6 +40,7 @@ def play(games, rounds=60, repeating=0.0, seed=0):
     return in_pairs(games, choices)
 
 
+@pytest.mark.slow_except("order0")
 @pytest.mark.parametrize("order", [(2, 1, 0), (1, 2, 0), (0, 2, 1)])
 def test_the_order_of_listing_changes_no_table(order):
     study = play([LOPSIDED] * 4, repeating=0.3)
@@ -155,6 +156,7 @@ def test_the_predictors_learn_habits_that_use_every_action():
         assert (guesses_without_cycle(own, theirs, 5)[[habit, -1], 100:] == own[100:]).all()
 
 
+@pytest.mark.slow
 def test_a_study_of_several_games_analyses_those_with_a_cycle_and_says_so():
     games = [SAFE, LOPSIDED.reordered((2, 1, 0)), Game.rps(), DILEMMA] * 3
     study = replace(play(games, repeating=0.2), title="Four games")

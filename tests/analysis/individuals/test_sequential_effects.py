@@ -115,6 +115,7 @@ def test_copying_players_within_a_session_adds_nothing_to_the_strict_test():
     assert (twice["f"].dropna() > 2 * once["f"].dropna()).all()
 
 
+@pytest.mark.slow
 def test_short_random_games_fool_the_papers_test_and_not_the_strict_one():
     studies = [solo(*random_play(360, 100, seed)) for seed in range(60)]
     tests = pd.DataFrame([raw(anovas(study)).iloc[-1] for study in studies])

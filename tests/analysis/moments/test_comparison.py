@@ -40,6 +40,7 @@ def test_absentees_are_standardised_by_the_games_own_nash_law():
     assert study_samples(study)[0].moments[0, 0] == pytest.approx(whole, abs=0.04)
 
 
+@pytest.mark.slow
 def test_a_matrix_game_is_searched_on_its_own_scale_and_predicts_its_own_regressions():
     truth = 5e-4  # below the range that is searched in the usual game
     study = rpslab.simulate("rlf2-exp", SAFE, players=8, rounds=40, runs=30, w=truth, prior=500)

@@ -64,6 +64,7 @@ def test_nash_play_leaves_a_parameter_open_and_says_so():
     assert row["first_open_below"] and row["second_open_above"] and not row["second_open_below"]
 
 
+@pytest.mark.slow
 def test_the_level_does_not_depend_on_the_luck_of_one_set_of_draws():
     """With 19 draws shared by all studies, a seed's level would be the tail beyond their largest: 0.1% to 18%."""
     sample = Sample("", {Cell(Game.rps(2), 4, 12): 2}, np.zeros((1, 11)))
@@ -130,6 +131,7 @@ def test_the_papers_learners_are_rejected_by_all_that_it_prints():
     assert table.query("not shown")[["feedback", "model"]].to_numpy().tolist() == [["payoff", "rlf1-exp"]]
 
 
+@pytest.mark.slow
 def test_contenders_get_the_fine_fit_and_the_others_the_same_verdict(monkeypatch):
     models = ["rlf2-exp", "rlf2-linear", "wright-fisher", "nash"]
     monkeypatch.setattr(moments, "usual_models", lambda sample, wide=True: models)

@@ -56,6 +56,7 @@ def test_a_group_that_never_moves_has_finite_moments():
     )
 
 
+@pytest.mark.slow_except("setting0")
 @pytest.mark.parametrize(
     "setting",
     [

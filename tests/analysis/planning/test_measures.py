@@ -104,6 +104,7 @@ def test_a_measure_that_the_design_lacks_is_refused(kind, matching):
         Plan(compare=kind).measure(Setting("ewa", matching=matching))
 
 
+@pytest.mark.slow_except("game0-*")
 @pytest.mark.parametrize("kind", ["repeat-rate", "cycling", "distance"])
 @pytest.mark.parametrize(("game", "players"), [(LOPSIDED.reordered([0, 2, 1]), 6), (Game.rps(), 40)])
 def test_simulated_sessions_are_measured_as_peoples_are(kind, game, players):

@@ -28,6 +28,7 @@ def test_simulated_play_keeps_the_gaps_and_pairs_people_off():
     assert (np.nanmin(counts.average), np.nanmax(counts.average)) == pytest.approx((0.55, 1))
 
 
+@pytest.mark.slow
 def test_nash_players_play_the_studys_own_game():
     sizes = size_table(roughly_nash([DILEMMA, SAFE], players=8), 600_000).set_index(["test", "method"])[
         "size"

@@ -79,6 +79,7 @@ def test_the_usual_game_written_as_a_matrix_in_other_units_gives_the_same_models
     ).all()
 
 
+@pytest.mark.slow
 def test_models_of_levels_play_only_the_games_with_a_cycle():
     study = simulate_study([Setting("nash", game, 6, 20) for game in (DILEMMA, LOPSIDED)], 1)
     design = design_of(study)

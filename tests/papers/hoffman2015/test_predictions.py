@@ -101,6 +101,7 @@ def test_absent_and_impossible_cells_predict_nothing(calibration):
     assert found["table-s1-payoff-2-1-l2"] == found["table-s4-2-payoff-2-own"] == "no range"
 
 
+@pytest.mark.slow
 def test_fresh_papers_are_never_accused_and_keep_the_level(calibration):
     honest, slips = measure(calibration, 30, 5, 2)
     totals = audit_tables.honest_totals(honest).set_index("players")

@@ -83,6 +83,7 @@ def test_statsmodels_gives_the_printed_regressions(feedback, a):
     assert_prints(numbers, cells)
 
 
+@pytest.mark.slow
 def test_a_number_that_cannot_be_met_is_reported_and_a_seed_gives_one_answer(monkeypatch):
     monkeypatch.setattr(stages, "MOST_PASSES", 2)
     cells = {id: text for id, text in CELLS.items() if id.endswith("1-l1")} | {

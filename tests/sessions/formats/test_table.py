@@ -174,6 +174,7 @@ def with_cell(cell, xml, table=TABLE):
     return {"d.xlsx": changed.getvalue()}
 
 
+@pytest.mark.slow_except("D3-*", "*-><f>Z1</f>")
 @pytest.mark.parametrize("xml", ["><f>Z1</f><v/>", "><f>Z1</f>", 't="str"><f>Z1</f>', "><f>Z1</f><v>0</v>"])
 @pytest.mark.parametrize(
     ("cell", "name"), [("D3", "choice"), ("A3", "session"), ("F3", "feedback"), ("D46", "choice")]

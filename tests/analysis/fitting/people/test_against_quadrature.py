@@ -27,6 +27,7 @@ def quantiles(values, weights):
     return np.interp([0.025, 0.5, 0.975], weights.cumsum() - weights / 2, values.ravel()[order])
 
 
+@pytest.mark.slow
 def test_the_tables_of_a_small_model():
     rocks = np.array([2, 5, 8, 9, 11, 14, 15, 19, 22, 26])
     study = study_of((np.arange(30)[:, None] >= rocks).astype(np.int8)[None], None)

@@ -118,6 +118,7 @@ class Echo(rpslab.Model):
         return np.concatenate([past[1:], seen.chosen[None]])
 
 
+@pytest.mark.slow
 def test_of_many_parameters_those_that_differ_are_picked():
     study = repeaters(np.random.default_rng(0).uniform(0.05, 0.66, (4, 6)), 100)
     point = rpslab.fit(study, Echo(), folds=2).fits[0].point
@@ -132,6 +133,7 @@ def test_of_many_parameters_those_that_differ_are_picked():
         task(study, Echo(), point, vary=tuple(p.name for p in Echo.parameters))
 
 
+@pytest.mark.slow_except("rlf1-exp-*")
 @pytest.mark.parametrize(
     ("model", "vary", "reason"), [("rlf1-exp", "w", "model of levels"), ("satisficer", "forget", "not known")]
 )

@@ -34,6 +34,7 @@ def values_of(pooled, numbers):
     ]
 
 
+@pytest.mark.slow_except("ewa-field", "conditional-response-pairs")
 @pytest.mark.parametrize(
     ("model", "design"),
     [

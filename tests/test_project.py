@@ -78,9 +78,7 @@ def test_links_in_the_docs_lead_somewhere(page):
             ]
 
 
-@pytest.mark.slow_except(
-    "fitting", "individuals", "methods", "motion", "planning", "reference", "simulations"
-)
+@pytest.mark.slow_except("fitting", "individuals", "methods", "reference", "simulations")
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if "```python" in page.read_text(encoding="utf-8")],

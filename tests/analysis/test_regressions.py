@@ -51,6 +51,7 @@ def test_jackknife_equals_refitting(table, row):
     assert ours["p_jackknife"].tolist() == pytest.approx(2 * stats.t.sf(np.abs(full / se), 4), rel=1e-6)
 
 
+@pytest.mark.slow_except("3-*", "4-*")
 @pytest.mark.parametrize(("sessions", "tolerance"), [(3, 1e-12), (4, 1e-12), (6, 0.02)])
 def test_wild_bootstrap_equals_refitting_rows(sessions, tolerance):
     study = study_of(sticky(sessions, 15, 7))

@@ -120,7 +120,7 @@ def plain_fit(table, rows, game):
     return np.array([[effect.margeff[-1], effect.margeff_se[-1], fit.t_test("x").pvalue]])
 
 
-@pytest.mark.slow_except("backwards in pairs", "safe")
+@pytest.mark.slow_except("backwards in pairs")
 @pytest.mark.parametrize(
     ("game", "pairs"),
     [(LOPSIDED, False), (BACKWARDS, False), (BACKWARDS, True), (SAFE, False), (FIVE, False), (DILEMMA, True)],
@@ -154,6 +154,7 @@ def test_without_a_cycle_levels_and_beaten_step_aside():
     assert table["note"].tolist() == ["", NO_CYCLE, NO_CYCLE, NO_CYCLE]
 
 
+@pytest.mark.slow
 def test_each_game_of_a_study_is_estimated_as_if_alone():
     games = [DILEMMA, Game.rps(2), Game.rps(4), LOPSIDED, SAFE]
     alone = [habitual(game) for game in games]

@@ -12,6 +12,7 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.slow_except("check", "analyse", "animate")
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
 def test_every_command_says_what_was_left_out_and_that_a_file_stops_short(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -142,6 +142,7 @@ def test_a_users_model_is_fitted_to_people_who_played_a_computer(tmp_path):
     assert "rock,paper" in " ".join(as_json(f"{SMALL} --bot rock,paper --fit", study, MY_MODEL)["notes"])
 
 
+@pytest.mark.slow
 def test_pairs_are_fitted_by_likelihood_and_planned_in_pairs(tmp_path):
     study = study_file(Setting("ewa", players=6, rounds=40, matching="random-pairs"), 6, tmp_path)
     result = as_json(f"logit {SMALL} --rounds 40 --fit", study)
@@ -151,6 +152,7 @@ def test_pairs_are_fitted_by_likelihood_and_planned_in_pairs(tmp_path):
     assert "--matching fixed-pairs" in " ".join(result["notes"])
 
 
+@pytest.mark.slow
 def test_a_study_of_one_matrix_game_is_fitted_in_it_and_needs_a_second(tmp_path):
     keys = game_file(LOPSIDED, tmp_path).read_text()
     study = study_file(Setting("rlf2-exp", LOPSIDED, 6, 20, w=0.002), 4, tmp_path, keys)

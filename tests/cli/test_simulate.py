@@ -35,6 +35,7 @@ def test_every_option_reaches_the_model(options, setting):
     assert (found["mean_distance"], found["se"]) == mean_distance(setting, 50, 9)
 
 
+@pytest.mark.slow
 def test_a_game_a_matching_and_any_parameter(tmp_path):
     (tmp_path / "game.toml").write_text(
         '[game]\nactions = ["stay", "go"]\npayoffs = [[0, 3], [1, 0]]\n', encoding="utf-8"

@@ -109,6 +109,7 @@ def test_no_model_is_fitted_to_it(file, tmp_path, command):
     assert SAID in result.output
 
 
+@pytest.mark.slow_except("stripped0")
 @pytest.mark.parametrize("stripped", [[], ["simulated", "built_to_match"], ["simulated", "session"]])
 def test_it_is_refused_as_the_original(file, tmp_path, stripped):
     table = pd.read_csv(file)

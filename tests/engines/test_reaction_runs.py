@@ -61,6 +61,7 @@ def master_equation(partners, lists, capacity, start, time):
     return expm((generator - np.diag(generator.sum(axis=1))) * time)[number[start]]
 
 
+@pytest.mark.slow_except("patches")
 @pytest.mark.parametrize(
     ("graph", "lists", "partners"),
     [

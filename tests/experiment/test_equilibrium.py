@@ -13,6 +13,7 @@ from rpslab.states import all_states, l1_distance, nash_probability
 OURS = runpy.run_path(Path(__file__).parents[2] / "experiment" / "population" / "equilibrium.py")
 
 
+@pytest.mark.slow_except("2-*", "3-*")
 @pytest.mark.parametrize(("size", "payoffs"), [(2, 3), (3, 2), (3, 3), (4, 3), (5, 50)])
 def test_the_only_equilibrium_is_found_even_among_ties(size, payoffs):
     for matrix in np.random.default_rng(size).integers(payoffs, size=(40, size, size)).tolist():

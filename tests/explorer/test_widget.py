@@ -195,6 +195,7 @@ def test_a_picture_rests_on_people_only_while_they_are_in_it():
     assert people.title not in written(explorer)
 
 
+@pytest.mark.slow
 def test_the_stand_in_says_in_full_that_it_was_built_to_match():
     explorer = Explorer(replace(learner_sessions(), basis=MATCHED))
     assert MATCHED_MARK in legend(explorer)[1] and MATCHED_MARK in explorer.caption

@@ -46,6 +46,7 @@ def test_a_negative_beta_is_refused():
         logit_long_run(-1, 6)
 
 
+@pytest.mark.slow_except("reversed")
 @pytest.mark.parametrize("game", [LOPSIDED, LOPSIDED.reordered((2, 1, 0))], ids=["as listed", "reversed"])
 def test_the_lopsided_game_matches_simulated_play(game):
     study = simulate_study([Setting("logit", game, players=7, rounds=2000, beta=0.05)], 200)

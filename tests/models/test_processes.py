@@ -85,6 +85,7 @@ def test_two_equal_conventions_share_the_time_though_passage_is_rarer_than_any_f
     assert law.query("A == 60 or B == 60").chance.tolist() == pytest.approx([0.5, 0.5], rel=1e-9)
 
 
+@pytest.mark.slow
 def test_a_nearly_split_wright_fisher_chain_matches_elimination_in_logarithms():
     states = all_states(28)
     weights = states * COORDINATION.field_payoffs(states)

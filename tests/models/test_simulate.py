@@ -63,6 +63,7 @@ def summaries(choices):
     return np.stack([l1_distance(states).mean(axis=1), *shares], axis=1)
 
 
+@pytest.mark.slow_except("rlf2-exp", "rlf1-linear")
 @pytest.mark.parametrize("model", REFERENCE)
 def test_mean_distance_matches_the_reference_values(model):
     for a, expected in zip((1.1, 2, 4), REFERENCE[model], strict=True):
@@ -77,6 +78,7 @@ def test_weak_learning_reverses_the_effect(a, expected):
     )
 
 
+@pytest.mark.slow_except("changes1-*")
 @pytest.mark.parametrize("model", LEARNERS)
 @pytest.mark.parametrize(
     "changes",

@@ -73,6 +73,19 @@ def recorded(program, values):
         return evaluate(tape.steps, [number.at for number in outputs], lambda _, k: np.float64(values[k]))
 
 
+@pytest.mark.slow_except(
+    "arithmetic",
+    "functions",
+    "powers",
+    "reductions",
+    "matrices",
+    "shapes",
+    "masks",
+    "plain arrays",
+    "scipy",
+    "branching",
+    "in place",
+)
 @pytest.mark.parametrize("name", PROGRAMS)
 @given(values=st.lists(st.integers(-6, 6), min_size=3, max_size=3))
 def test_a_record_computes_what_its_code_does(name, values):
@@ -111,7 +124,7 @@ def endless(x):
     ("program", "message"),
     [
         (endless, "fixed length"),
-        (lambda x: [sum(1 for k in range(20) if x[0] > k)], "ways"),
+        pytest.param(lambda x: [sum(1 for k in range(20) if x[0] > k)], "ways", marks=pytest.mark.slow),
         (lambda x: np.sin(x), "np.sin cannot"),
         (lambda x: [float(x[0])], "cannot become a float"),
         (lambda x: [[1, 2][x[0]]], "cannot be an index"),

@@ -29,6 +29,7 @@ DAMAGE = st.sampled_from(
 )
 
 
+@pytest.mark.slow_except("table", "ztree")
 @pytest.mark.parametrize("format", SAMPLES)
 @given(edits=st.lists(st.tuples(st.integers(0, 999), DAMAGE), max_size=3), kept=st.just(1) | st.floats(0, 1))
 def test_damage_is_reported(format, edits, kept):

@@ -5,6 +5,7 @@ import pytest
 from tests.sessions.matches import assert_solo, solo
 
 
+@pytest.mark.slow_except("1.400-812,5", "1,400-812.5")
 @pytest.mark.parametrize("others", ["812", "812,5", "812.5"])
 @pytest.mark.parametrize("typed", ["1.400", "1,400"])
 def test_a_thousands_separator_is_never_read_as_a_millisecond(load, refusal, typed, others):

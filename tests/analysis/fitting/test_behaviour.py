@@ -75,6 +75,7 @@ def test_the_order_in_which_actions_are_listed_changes_no_measure():
     )
 
 
+@pytest.mark.slow
 def test_each_game_has_the_measures_that_it_allows():
     table = rpslab.behaviour(rpslab.fit(untidy("field"), "nash"))
     assert set(table.query("measure == 'cycling'")["treatment"].str.split().str[-1]) == {"all", "lopsided"}

@@ -86,7 +86,7 @@ def plainly_scored(study, player):
     return totals
 
 
-@pytest.mark.slow_except("*-field", "q-learning-computer")
+@pytest.mark.slow_except("fictitious-play-field", "level-k-field", "q-learning-computer")
 @pytest.mark.parametrize("matching", ["field", "computer"])
 @pytest.mark.parametrize("name", PLAIN)
 def test_a_learner_is_scored_as_its_equations_say(name, matching):

@@ -146,6 +146,7 @@ def test_shares_of_actions_need_one_set_of_actions():
         likelihood_of("mixed", untidy("field"))
 
 
+@pytest.mark.slow_except("rlf2-exp")
 @pytest.mark.parametrize("name", ["rlf2-exp", "rlf2-linear", "rlf1-exp", "rlf1-linear"])
 def test_points_of_a_random_start_score_together_as_they_do_alone(name):
     likelihood = likelihood_of(name, rpslab.simulate(name, players=4, rounds=37, runs=2), 100)

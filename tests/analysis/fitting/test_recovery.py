@@ -25,6 +25,9 @@ IN_THE_FIELD = [
 ]
 
 
+@pytest.mark.slow_except(
+    "conditional-response", "2-response-types", "mixed", "logit", "nash+repeat", "rlf2-exp"
+)
 @pytest.mark.parametrize("setting", IN_PAIRS + IN_THE_FIELD, ids=lambda setting: setting.model)
 def test_many_sessions_give_back_the_truth(setting):
     study, name = simulate_study(setting, 60, seed=1), setting.model

@@ -178,6 +178,7 @@ def test_float32_changes_no_likelihood_even_beyond_its_range(ragged, name, stake
     np.testing.assert_allclose(quick.at(np.array(corners)), exact.at(np.array(corners)), rtol=1e-5)
 
 
+@pytest.mark.slow_except("rlf2-*", "rlf1-linear")
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_corner_of_the_search_is_finite(ragged, name):
     model = likelihood_of(name, ragged(periods=400), 32)

@@ -52,6 +52,7 @@ def test_a_matrix_game_is_searched_on_its_own_scale_and_predicts_its_own_regress
     assert scores.loc["rlf2-exp", "judged"] == 3 and scores.loc["rlf2-exp", "rms_gap"] < 2.5
 
 
+@pytest.mark.slow
 def test_a_users_model_is_fitted_and_never_mistaken_for_another_of_its_name():
     study = rpslab.simulate(imitator(1), rounds=30, runs=30, pull=0.15)
     right, wrong = (rpslab.fit_moments(study, imitator(sign), coarse=True).fits[0] for sign in (1, -1))

@@ -5,6 +5,7 @@ from rpslab.analysis.planning.fitted import fit_to_choices
 from tests.games import SAFE
 
 
+@pytest.mark.slow
 def test_a_fit_plays_in_the_studys_own_game_and_matching():
     study = rpslab.simulate("ewa", SAFE, players=8, rounds=60, matching="fixed-pairs", runs=12, beta=0.03)
     (setting,) = fit_to_choices(study, rpslab.find_model("ewa")).settings

@@ -12,6 +12,7 @@ from rpslab.models.simulate import simulate_play
 from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE
 
 
+@pytest.mark.slow_except("game0-field", "game1-computer")
 @pytest.mark.parametrize("matching", ["field", "fixed-pairs", "computer"])
 @pytest.mark.parametrize("game", [LOPSIDED, FIVE])
 def test_nash_players_have_mean_zero_and_unit_variance_in_any_game(game, matching):
@@ -23,6 +24,7 @@ def test_nash_players_have_mean_zero_and_unit_variance_in_any_game(game, matchin
     assert values.mean() == pytest.approx(0, abs=0.02) and values.var() == pytest.approx(1, abs=0.025)
 
 
+@pytest.mark.slow_except("field")
 @pytest.mark.parametrize("matching", ["field", "computer"])
 def test_different_equilibria_are_not_mistaken_for_an_effect(matching):
     plan = Plan(games=(LOPSIDED, FIVE), experiments=2000)

@@ -12,6 +12,7 @@ def test_against_a_computer_each_person_has_a_win_rate():
     assert set(means["measure"]) == {"win rate"}
 
 
+@pytest.mark.slow
 def test_the_check_keeps_a_true_model_and_rejects_one_whose_people_are_too_alike():
     truth = rpslab.Setting("repeat", matching="computer", rounds=40, tremble=0.4)
     studies = [rpslab.simulate(truth, runs=12, seed=seed) for seed in range(100)]

@@ -17,6 +17,7 @@ from rpslab.states import count_choices, l1_distance
 MODEL = Setting("rlf2-exp")
 
 
+@pytest.mark.slow_except("rank")
 @pytest.mark.parametrize("test", ["rank", "welch"])
 def test_power_matches_scipy_on_whole_simulated_sessions(test):
     choices = (simulate_choices(MODEL.replace(a=a), 8000, seed) for seed, a in enumerate((2, 4), 50))
@@ -31,6 +32,7 @@ def test_power_matches_scipy_on_whole_simulated_sessions(test):
     assert [row["power_low"], row["power_high"]] == pytest.approx(wilson, abs=1e-5)
 
 
+@pytest.mark.slow_except("symmetric-welch", "many ties-rank")
 @pytest.mark.parametrize("test", ["rank", "welch"])
 @pytest.mark.parametrize(
     "setting",
@@ -59,6 +61,7 @@ def test_payments_follow_the_exchange_rate_and_the_fee():
     assert (row["participants"], row["cost"]) == (120, pytest.approx(60 * 80, rel=0.002))
 
 
+@pytest.mark.slow_except("welch")
 @pytest.mark.parametrize("test", ["rank", "welch"])
 def test_the_sessions_needed_give_the_target_in_fresh_experiments(test):
     row = sessions_needed([MODEL], Plan(test=test)).iloc[0]

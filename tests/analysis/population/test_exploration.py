@@ -43,6 +43,7 @@ def test_with_a_pure_equilibrium_the_scale_is_the_share_of_players_off_it():
     np.testing.assert_allclose(model.by_payoff, 0.3, atol=0.003)
 
 
+@pytest.mark.slow
 def test_multiplying_payoffs_is_multiplying_precision_and_a_refused_point_is_a_gap():
     plain, sharp = (explore_model(Setting("ewa", LOPSIDED, beta=beta), 5) for beta in (0.002, 0.008))
     assert plain.by_payoff[-1] == pytest.approx(sharp.mean / sharp.nash, rel=1e-3)

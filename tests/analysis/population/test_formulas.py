@@ -22,7 +22,7 @@ STUDIES = {
 }
 
 
-@pytest.mark.slow_except("ragged-*")
+@pytest.mark.slow_except("ragged-s2", "pairs-s4")
 @pytest.mark.parametrize("table", ["s2", "s3", "s4"])
 @pytest.mark.parametrize("name", STUDIES)
 def test_the_papers_formulas_give_the_batched_tables(name, table):

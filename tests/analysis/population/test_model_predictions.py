@@ -71,6 +71,7 @@ def test_orbits_take_the_course_that_they_are_given(a, course):
     assert np.sign(round(product.iloc[-1] - product.iloc[0], 7)) == np.sign(a - 2)
 
 
+@pytest.mark.slow
 def test_the_usual_game_written_as_a_matrix_in_other_units_gives_the_same_models():
     written = Game(50 * Game.rps(4).payoffs - 70, ["x", "y", "z"])
     ours, usual = (model_distances(design_in(game)) for game in (written, 4))

@@ -69,6 +69,7 @@ def table_s2_as_in_stata(rows, a):
     }
 
 
+@pytest.mark.slow_except("frequency-1.1")
 @pytest.mark.parametrize(("feedback", "a"), TREATMENTS)
 def test_statsmodels_gives_the_printed_regressions(feedback, a):
     rows = long_table(stand_in()).query("feedback == @feedback and a == @a")

@@ -134,6 +134,7 @@ def test_valid_utf_8_is_always_utf_8(load, note, keys):
     assert "code page" not in said(study)
 
 
+@pytest.mark.slow_except("plain-*")
 @pytest.mark.parametrize(
     ("written", "stated"),
     [

@@ -76,6 +76,7 @@ def test_if_every_model_is_rejected_the_plan_rests_on_what_was_observed(tmp_path
     assert (text := power(options).stdout).isascii() and "Detectable difference" in text
 
 
+@pytest.mark.slow
 def test_two_bots_and_a_chosen_measure():
     result = power(f"ewa --bot rock --second-bot rock,paper --rounds 30 {SMALL}")
     assert "the bot rock against the bot rock,paper" in result.stdout and "win rate" in result.stdout
@@ -142,7 +143,6 @@ def test_a_users_model_is_fitted_to_people_who_played_a_computer(tmp_path):
     assert "rock,paper" in " ".join(as_json(f"{SMALL} --bot rock,paper --fit", study, MY_MODEL)["notes"])
 
 
-@pytest.mark.slow
 def test_pairs_are_fitted_by_likelihood_and_planned_in_pairs(tmp_path):
     study = study_file(Setting("ewa", players=6, rounds=40, matching="random-pairs"), 6, tmp_path)
     result = as_json(f"logit {SMALL} --rounds 40 --fit", study)

@@ -58,6 +58,7 @@ def test_a_game_a_matching_and_any_parameter(tmp_path):
     assert [row["shares"] for row in rows] == [pytest.approx([0.75, 0.25], abs=0.005)] * 2
 
 
+@pytest.mark.slow
 def test_a_bot_and_its_parameters():
     found = json.loads(
         run("mixed --mix 0,1,0 --a 5 --bot mixed --set bot.mix=0.5,0,0.5 --runs 4000 --json").stdout

@@ -78,7 +78,6 @@ def test_the_paper_has_the_supplements_tables_in_its_layouts(run):
         assert [line[1:] for line in cells(report, f"table_{table}")] == lines
 
 
-@pytest.mark.slow
 def test_the_audit_judges_the_stand_in(run):
     report = run(None, ["17_audit"], runs=2000, calibration_studies=200)
     assert set(report.checks["basis"]) == {"theory", "printed", "stand-in"}
@@ -151,7 +150,6 @@ def test_a_table_follows_its_formula(run, tmp_path):
     assert regressions.table_s2(stand_in(), formula).left_out
 
 
-@pytest.mark.slow
 def test_the_sweeps_follow_the_payoffs(run, tmp_path):
     report = run(None, ["08_sweeps"], payoffs=[1.5, 1.7], runs=32)
     assert set(pd.read_csv(tmp_path / "tables/figure_s8.csv")["a"]) == {1.5, 1.7}

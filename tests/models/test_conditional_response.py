@@ -94,7 +94,7 @@ SHARED_RULES = [
 ]
 
 
-@pytest.mark.slow_except("people-lopsided")
+@pytest.mark.slow
 @pytest.mark.parametrize("game", [Game.rps(4), LOPSIDED.reordered((2, 1, 0))], ids=["usual", "lopsided"])
 @pytest.mark.parametrize("rule", SHARED_RULES, ids=["staying", "downgrading", "people"])
 def test_simulated_random_pairs_agree_with_the_exact_chain(rule, game):

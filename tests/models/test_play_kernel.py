@@ -84,7 +84,7 @@ def assert_alike(setting, plain):
     assert np.abs((ours.mean(axis=0) - theirs.mean(axis=0)) / se).max() < 4.5
 
 
-@pytest.mark.slow_except("lopsided-*", "safe-random-pairs", "dilemma-field")
+@pytest.mark.slow_except("lopsided-*", "dilemma-field")
 @pytest.mark.parametrize("matching", MATCHINGS)
 @pytest.mark.parametrize("game", [DILEMMA, LOPSIDED, SAFE, FIVE, EIGHT], ids=lambda game: game.label)
 def test_ewa_plays_as_its_equations_say(game, matching):

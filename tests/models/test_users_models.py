@@ -61,6 +61,7 @@ def test_the_commands_take_it_with_options_of_its_own(tmp_path):
     assert estimates.to_dict() == pytest.approx({"rate": fitted.rate, "beta": fitted.beta})
 
 
+@pytest.mark.slow
 def test_an_edit_is_never_served_from_the_cache(tmp_path):
     def results(model):
         fits = rpslab.fit(rpslab.simulate("ewa", runs=2), [model]).ranking()
@@ -113,6 +114,17 @@ def test_other_ways_to_write_it_give_the_same_model(tmp_path, old, new):
     assert other == pytest.approx(ours, abs=1e-4)
 
 
+@pytest.mark.slow_except(
+    "*invalid syntax",
+    "*Did you mean*",
+    "*must return the state",
+    "*draws random numbers",
+    "*dtype=object",
+    "*3 numbers",
+    "*needs a method*",
+    "*is taken",
+    "*np.log*",
+)
 @pytest.mark.parametrize(
     ("old", "new", "blamed", "message"),
     [

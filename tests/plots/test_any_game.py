@@ -18,7 +18,7 @@ def played(*games):
     return study_in(choices, np.repeat(games, 2), "full")
 
 
-@pytest.mark.slow_except("2", "4a", "s2", "s4", "s5", "4b")
+@pytest.mark.slow_except("2", "4a", "s5")
 @pytest.mark.parametrize("name", NAMES)
 def test_games_of_different_sizes_share_a_figure_and_names_stay_text(name):
     figure = rpslab.figure(played(ODD, DILEMMA, LOPSIDED), f"figure_{name}")
@@ -29,6 +29,7 @@ def test_games_of_different_sizes_share_a_figure_and_names_stay_text(name):
     assert "nan" not in words
 
 
+@pytest.mark.slow_except("2", "s6")
 @pytest.mark.parametrize("name", ["2", "s3", "s6", "3"])
 def test_the_triangle_runs_counterclockwise_and_marks_the_equilibrium(name):
     game = Game(LOPSIDED.reordered([0, 2, 1]).payoffs, ["stone", "shears", "sheet"])

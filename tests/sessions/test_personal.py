@@ -59,6 +59,7 @@ def test_one_persons_file_or_sheet(load):
     assert "Ada" not in repr(load({"d.xlsx": file.getvalue()}, 'sheet = ["Ada", "Grace"]'))
 
 
+@pytest.mark.slow_except("player.feedback", "player.simulated")
 @pytest.mark.parametrize("field", ["player.feedback", "group.feedback", "player.a", "player.simulated"])
 def test_a_field_of_the_app_does_not_hide_the_sessions_setting(load, field):
     table = sessions().assign(feedback=lambda rows: rows["session"].map({"s1": "x", "s2": "y"}))

@@ -82,7 +82,6 @@ def test_each_game_has_the_measures_that_it_allows():
     assert table.query("measure == 'stay_after_above_average'")["treatment"].nunique() == 4
 
 
-@pytest.mark.slow
 def test_a_computer_is_fitted_only_if_it_reacted():
     bots = {"copier": Copier, "pattern": "rock,rock,paper,scissors,paper", "random": "random"}
     settings = [rpslab.Setting("nash", matching="computer", bot=bot) for bot in bots.values()]
@@ -118,6 +117,7 @@ def test_repeating_is_not_taken_for_returning_to_what_paid(model, heeds_payoffs)
     assert (paid["p"] < 0.01) == heeds_payoffs
 
 
+@pytest.mark.slow
 def test_a_computer_that_learns_for_itself_reacts():
     study = rpslab.simulate("nash", LOPSIDED, matching="computer", bot="fictitious-play", runs=6)
     (found,) = computers(study).values()

@@ -93,6 +93,7 @@ def test_draws_are_doubled_if_the_first_place_hangs_on_them(ragged, monkeypatch)
     assert abs(found.draw_changes["rlf2-exp"].sum()) < 10
 
 
+@pytest.mark.slow
 def test_an_order_further_down_that_is_within_the_noise_is_only_called_unsure(monkeypatch):
     study, seen = (
         simulate("repeat", runs=5, rounds=40, tremble=0.1),
@@ -211,6 +212,7 @@ def test_the_order_in_which_actions_are_listed_changes_no_fit():
     assert first["log_likelihood"].to_dict() == pytest.approx(second["log_likelihood"].to_dict(), abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_fit_says_what_players_were_not_shown(ragged):
     def said(study):
         return summary.unseen(fit(study, ["nash", "logit", "rlf2-exp", "ewa"], draws=32))

@@ -78,6 +78,7 @@ def test_the_level_does_not_depend_on_the_luck_of_one_set_of_draws():
         assert stats.binomtest(int((p <= 0.05).sum()), len(p), 0.05).pvalue > 0.001
 
 
+@pytest.mark.slow
 def test_a_larger_model_is_recovered_and_a_wrong_one_rejected():
     (sample,) = studies(
         "q-learning", 1, replace(EMPTY, design=dict.fromkeys(DESIGN, 12)), alpha=0.5, beta=0.6

@@ -86,6 +86,7 @@ def test_the_default_measure_suits_the_design():
     assert kinds == ["distance", "distance", "repeat-rate", "repeat-rate"]
 
 
+@pytest.mark.slow
 def test_two_bots_are_told_apart_by_the_win_rate_unless_people_play_at_random():
     plan = Plan(second_bot="rock", experiments=500)
     rows = power_curve([Setting(model, matching="computer") for model in ("ewa", "nash")], plan, [10])

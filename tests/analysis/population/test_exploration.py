@@ -30,6 +30,7 @@ def test_a_summary_skips_empty_periods():
     np.testing.assert_allclose(play.by_period, [2 / (24 / 27), np.nan, 0])
 
 
+@pytest.mark.slow_except("game0-*")
 @pytest.mark.parametrize(("game", "repeats"), [(LOPSIDED, 3 / 8), (FIVE, 1 / 5)])
 def test_nash_players_are_on_the_nash_line_in_any_game_at_any_stakes(game, repeats):
     group, alone = (explore_model(Setting("nash", game, matching=m), 5) for m in ("random-pairs", "computer"))

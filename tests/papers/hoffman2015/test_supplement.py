@@ -196,6 +196,7 @@ def test_other_sessions_declared_original_fail(original, default):
     assert card.loc["table-s2-1-payoff-2-n", "verdict"] == "reproduced"
 
 
+@pytest.mark.slow
 def test_matching_sessions_declared_original_reproduce_all_that_is_possible(matched, default):
     """Under other names and in another order within each treatment, as people's would be."""
     order = np.arange(30).reshape(6, 5)[:, ::-1].ravel()

@@ -126,6 +126,7 @@ def test_a_stated_encoding(load):
     assert load(table.to_csv().encode("cp850"), 'encoding = "cp850"').labels["feedback"][0] == "æøå"
 
 
+@pytest.mark.slow_except("*cp1251*")
 @pytest.mark.parametrize("keys", ["", 'encoding = "cp1251"'])
 @pytest.mark.parametrize("note", ["", "遅刻", "é", "да"])
 def test_valid_utf_8_is_always_utf_8(load, note, keys):

@@ -38,6 +38,7 @@ def on_a_row(first, second):
     )
 
 
+@pytest.mark.slow_except("names0-*", "names3-*")
 @pytest.mark.parametrize(
     ("names", "players"),
     [

@@ -57,6 +57,7 @@ class Steep(Rocky):
     parameters = (rpslab.Parameter("rock", 0, 1, typical=(0.29, 0.37)),)
 
 
+@pytest.mark.slow
 def test_an_interval_reaches_as_far_as_it_would_without_the_prior():
     """Of 400 choices 200 are rock. The prior's slope of 50 moves that estimate down by over a standard error."""
     study = study_of((np.arange(100)[:, None] % 2).repeat(4, axis=1).astype(np.int8)[None], None)

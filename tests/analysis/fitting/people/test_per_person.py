@@ -133,7 +133,7 @@ def test_of_many_parameters_those_that_differ_are_picked():
         task(study, Echo(), point, vary=tuple(p.name for p in Echo.parameters))
 
 
-@pytest.mark.slow_except("rlf1-exp-*")
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "vary", "reason"), [("rlf1-exp", "w", "model of levels"), ("satisficer", "forget", "not known")]
 )

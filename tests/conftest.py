@@ -40,17 +40,14 @@ def pytest_cmdline_main(config):
             option.dist = "worksteal" if quick else "loadfile"
 
 
-def pytest_configure():
-    """Looking for garbage after every 700 new objects, as Python does, would take a tenth of the time."""
+def pytest_configure(config):
+    # Looking for garbage after every 700 new objects, as Python does, would take a tenth of the time.
     gc.set_threshold(100_000)
+    if not config.option.numprocesses:  # the process that only starts the workers is spared a second's import
+        from hypothesis import settings
 
-
-def pytest_collection():
-    """Hypothesis takes a second to import, which the process that only starts the workers is spared."""
-    from hypothesis import settings
-
-    settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
-    settings.load_profile("seeded")
+        settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+        settings.load_profile("seeded")
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` chooses

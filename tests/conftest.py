@@ -1,14 +1,15 @@
 import gc
 import os
+import sys
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
 
 from tests.live import chromium
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
-settings.load_profile("seeded")
+# JupyterLab brings this optional checker of addresses, which nbformat would spend a second importing and never use.
+sys.modules.setdefault("rfc3987_syntax", None)
 
 SHARED = Path(os.environ.get("RPSLAB_SHARED", Path(__file__).parents[2] / "shared"))
 
@@ -16,24 +17,52 @@ SHARED = Path(os.environ.get("RPSLAB_SHARED", Path(__file__).parents[2] / "share
 MOST_WORKERS = 4
 
 
+def _chosen(config):
+    option = config.option
+    return config.args_source == config.ArgsSource.ARGS or option.keyword or getattr(option, "lf", False)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config):
     """The whole suite runs on all cores. Chosen tests, `-s` and the debugger stay in this process, as does `-n 0`."""
     option = config.option
-    chosen = config.args_source == config.ArgsSource.ARGS or option.keyword or getattr(option, "lf", False)
     watched = option.capture == "no" or option.usepdb or option.trace
-    if not (chosen or watched or hasattr(config, "workerinput")) and option.numprocesses is None:
+    if not (_chosen(config) or watched or hasattr(config, "workerinput")) and option.numprocesses is None:
         option.numprocesses, option.maxprocesses = "auto", option.maxprocesses or MOST_WORKERS
+    quick = option.markexpr == "not slow"
+    if quick:
+        # Small tasks on several threads mostly wait for the GIL. Tests of threads say how many they want.
+        os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
     if option.numprocesses:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
         if option.dist == "no":
             # Both keep neighbours, which share kernels, together. A file's slow tests also share a build.
-            option.dist = "worksteal" if option.markexpr == "not slow" else "loadfile"
+            option.dist = "worksteal" if quick else "loadfile"
 
 
-def pytest_configure():
-    """Looking for garbage after every 700 new objects, as Python does, would take a tenth of the time."""
+def pytest_configure(config):
+    # Looking for garbage after every 700 new objects, as Python does, would take a tenth of the time.
     gc.set_threshold(100_000)
+    if not config.option.numprocesses:  # the process that only starts the workers is spared a second's import
+        from hypothesis import settings
+
+        settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+        settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(config, items):
+    """`slow_except(*ids)` marks as slow each case of a test whose id matches none of these patterns."""
+    unmatched = {}
+    for item in items:
+        if marker := item.get_closest_marker("slow_except"):
+            matched = {pattern for pattern in marker.args if fnmatchcase(item.callspec.id, pattern)}
+            unmatched.setdefault(item.nodeid.partition("[")[0], set(marker.args)).difference_update(matched)
+            if not matched:
+                item.add_marker(pytest.mark.slow)
+    stale = {test: patterns for test, patterns in unmatched.items() if patterns}
+    if stale and not _chosen(config):
+        raise pytest.UsageError(f"slow_except names cases that do not exist: {stale}")
 
 
 def pytest_collection_finish():

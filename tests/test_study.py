@@ -1,6 +1,9 @@
 """A study kept in pieces gives the results of the same study in one padded array."""
 
+from copy import deepcopy
 from dataclasses import replace
+from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -36,11 +39,17 @@ def arranged(shapes, design="pairs"):
     return arrange.arrange(rows, basis="real", design=design)
 
 
+@cache
+def arranged_once(design, free_cells):
+    with patch.object(arrange, "FREE_CELLS", free_cells):
+        return arranged(SHAPES, design)
+
+
 @pytest.fixture(params=["field", "pairs"])
 def both(request, monkeypatch):
-    whole = arranged(SHAPES, request.param)
+    """Copies, so that no test finds what another has had padded."""
+    whole, uneven = (deepcopy(arranged_once(request.param, cells)) for cells in (arrange.FREE_CELLS, 0))
     monkeypatch.setattr(arrange, "FREE_CELLS", 0)
-    uneven = arranged(SHAPES, request.param)
     assert (type(whole), type(uneven)) == (Study, UnevenStudy)
     return whole, uneven
 
@@ -56,6 +65,7 @@ def test_the_padded_arrays_are_there_when_asked_for(both):
             np.testing.assert_array_equal(getattr(uneven, name), getattr(whole, name))
 
 
+@pytest.mark.slow_except("pairs")
 def test_every_table_is_the_same(both):
     whole, uneven = both
     compared = set()
@@ -71,6 +81,9 @@ def test_every_table_is_the_same(both):
     assert {"table_s1", "table_s2", "anovas", "cycling", "exploitability", "conditions"} <= compared
 
 
+@pytest.mark.slow_except(
+    "ewa-*", "conditional-response-*", "basic-habits-*", "mixed-*", "nash-*", "rlf1-exp-*", "rlf2-exp-*"
+)
 @pytest.mark.parametrize("both", ["pairs"], indirect=True)
 @pytest.mark.parametrize("name", model_names())
 def test_every_likelihood_is_the_same(both, name):
@@ -79,6 +92,7 @@ def test_every_likelihood_is_the_same(both, name):
     np.testing.assert_allclose(uneven.at(point), whole.at(point), atol=1e-9)
 
 
+@pytest.mark.slow
 def test_nothing_needs_the_padded_arrays():
     study = arranged([(2, 20_000), (20_000, 2)])
     assert min(study.shape[1:]) >= 20_000

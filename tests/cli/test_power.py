@@ -76,6 +76,7 @@ def test_if_every_model_is_rejected_the_plan_rests_on_what_was_observed(tmp_path
     assert (text := power(options).stdout).isascii() and "Detectable difference" in text
 
 
+@pytest.mark.slow
 def test_two_bots_and_a_chosen_measure():
     result = power(f"ewa --bot rock --second-bot rock,paper --rounds 30 {SMALL}")
     assert "the bot rock against the bot rock,paper" in result.stdout and "win rate" in result.stdout
@@ -94,6 +95,7 @@ def study_file(settings, runs, folder, keys="", **options):
     return file
 
 
+@pytest.mark.slow
 def test_two_games_are_compared_on_one_scale(tmp_path):
     games = ["--game", game_file(LOPSIDED, tmp_path), "--game", game_file(SAFE, tmp_path)]
     result = power(f"ewa --beta 0.02 --matching random-pairs {ONE_DESIGN} --out", tmp_path / "out", *games)
@@ -117,12 +119,14 @@ def test_one_game_is_compared_with_the_usual_one_or_asks_for_another(tmp_path):
         assert refused.exit_code == 2 and "Give --game twice" in refused.stderr
 
 
+@pytest.mark.slow
 def test_a_model_that_ignores_payoffs_says_so_and_its_shares_are_columns(tmp_path):
     result = power(f"2-response-types --matching fixed-pairs {ONE_DESIGN} --out", tmp_path)
     assert "predicts no difference" in result.stdout and "over " not in result.stdout
     assert set(pd.read_csv(tmp_path / "power.csv")["share type 1"]) == {0.7}
 
 
+@pytest.mark.slow
 def test_a_users_model_is_fitted_to_people_who_played_a_computer(tmp_path):
     truth = Setting(MY_MODEL, Game.rps(3, 0, -1), rounds=80, matching="computer", rate=0.5)
     study = study_file(
@@ -148,6 +152,7 @@ def test_pairs_are_fitted_by_likelihood_and_planned_in_pairs(tmp_path):
     assert "--matching fixed-pairs" in " ".join(result["notes"])
 
 
+@pytest.mark.slow
 def test_a_study_of_one_matrix_game_is_fitted_in_it_and_needs_a_second(tmp_path):
     keys = game_file(LOPSIDED, tmp_path).read_text()
     study = study_file(Setting("rlf2-exp", LOPSIDED, 6, 20, w=0.002), 4, tmp_path, keys)

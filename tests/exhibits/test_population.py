@@ -22,6 +22,7 @@ DEFINED = {name for topic in (distance, motion, nash, regressions, treatment_tes
 TABLES, FIGURES = DEFINED & set(rpslab.table_names()), DEFINED & set(rpslab.figure_names())
 
 
+@pytest.mark.slow_except("two sessions", "computer")
 @pytest.mark.parametrize("design", DESIGNS)
 def test_any_design_gets_the_librarys_tables_and_no_checks(design, run, tmp_path):
     study = DESIGNS[design]()
@@ -40,6 +41,7 @@ def test_any_design_gets_the_librarys_tables_and_no_checks(design, run, tmp_path
     assert bool(drawn) == (design != "computer")
 
 
+@pytest.mark.slow_except("dilemma and lopsided")
 @pytest.mark.parametrize("design", GAME_DESIGNS)
 def test_any_game_gets_the_librarys_tables_and_true_words(design, run, tmp_path):
     study = GAME_DESIGNS[design]()
@@ -97,6 +99,7 @@ def test_the_original_data_is_judged_beside_the_printed_values(run, tmp_path):
     assert "stand-in" not in report.text.lower()
 
 
+@pytest.mark.slow_except("l2")
 @pytest.mark.parametrize("metric", ["l1", "l2", "likelihood"])
 def test_everything_follows_the_metric(run, metric):
     """Groups at a = 1.1 all choose alike, and the others play Nash."""

@@ -75,6 +75,7 @@ def test_the_order_in_which_actions_are_listed_changes_no_measure():
     )
 
 
+@pytest.mark.slow
 def test_each_game_has_the_measures_that_it_allows():
     table = rpslab.behaviour(rpslab.fit(untidy("field"), "nash"))
     assert set(table.query("measure == 'cycling'")["treatment"].str.split().str[-1]) == {"all", "lopsided"}
@@ -116,6 +117,7 @@ def test_repeating_is_not_taken_for_returning_to_what_paid(model, heeds_payoffs)
     assert (paid["p"] < 0.01) == heeds_payoffs
 
 
+@pytest.mark.slow
 def test_a_computer_that_learns_for_itself_reacts():
     study = rpslab.simulate("nash", LOPSIDED, matching="computer", bot="fictitious-play", runs=6)
     (found,) = computers(study).values()

@@ -28,7 +28,7 @@ def payoff(study, group, period, player):
     return sum((study.tie, a, study.loss)[(row[player] - other) % 3] for other in met if other >= 0)
 
 
-def plain_log_likelihood(study, name, group, player, start, w, floor, modes):
+def plain_log_likelihood(study, payoffs, name, group, player, start, w, floor, modes):
     """One player, from the paper's definitions, for starting propensities shaped (3, draw)."""
     linear = name.endswith("linear")
     propensity, total, past = np.maximum(start, floor) if linear else start.copy(), 0, []
@@ -38,11 +38,11 @@ def plain_log_likelihood(study, name, group, player, start, w, floor, modes):
         option = (choice - modes[period]) % 3
         logs = np.log(propensity) if linear else w * propensity
         total += logs[option] - np.logaddexp.reduce(logs, axis=0)
-        earned = payoff(study, group, period, player)
+        earned = payoffs[group, period, player]
         if earned is None:
             continue
         if name.startswith("rlf2"):
-            everyone = [payoff(study, group, period, other) for other in range(study.choices.shape[2])]
+            everyone = [payoffs[group, period, other] for other in range(study.choices.shape[2])]
             benchmark = np.mean([each for each in everyone if each is not None])
         else:
             benchmark = earned if not past else past[-1] if name.endswith("stm") else np.mean(past)
@@ -64,10 +64,11 @@ def mode_histories(study, name, group):
 def plain_groups(study, name, first, second, cube):
     points, masses = cube
     start = points * (first * second if name.endswith("linear") else second / first)
+    payoffs = {place: payoff(study, *place) for place in np.ndindex(study.shape)}
 
     def given_modes(group, modes):
         each = [
-            plain_log_likelihood(study, name, group, player, start, first, first, modes)
+            plain_log_likelihood(study, payoffs, name, group, player, start, first, first, modes)
             for player in range(study.shape[2])
         ]
         return logsumexp(each, b=masses, axis=1).sum()
@@ -100,6 +101,7 @@ def test_matches_at_any_parameters(ragged, name, seed, first, second):
     np.testing.assert_allclose(*both(study, name, first, second), rtol=1e-10, atol=1e-10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["rlf1-exp", "rlf1-linear"])
 def test_thinning_the_histories_of_ties_loses_no_likelihood_on_average(name, monkeypatch):
     """A thousand copies of one group, each thinned by its own luck to 2 of its histories."""
@@ -130,6 +132,7 @@ class LevelCopycat(rpslab.Model):
         return seen.chosen
 
 
+@pytest.mark.slow
 def test_the_chances_of_all_that_a_group_can_do_are_those_of_the_simulator(monkeypatch):
     monkeypatch.setattr(of_model, "HISTORIES_KEPT", (27, 27))
     outcomes = np.array(list(product(range(3), repeat=6)), np.int8).reshape(-1, 3, 2)
@@ -175,6 +178,7 @@ def test_float32_changes_no_likelihood_even_beyond_its_range(ragged, name, stake
     np.testing.assert_allclose(quick.at(np.array(corners)), exact.at(np.array(corners)), rtol=1e-5)
 
 
+@pytest.mark.slow_except("rlf2-*", "rlf1-linear")
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_corner_of_the_search_is_finite(ragged, name):
     model = likelihood_of(name, ragged(periods=400), 32)

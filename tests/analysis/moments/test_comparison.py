@@ -40,6 +40,7 @@ def test_absentees_are_standardised_by_the_games_own_nash_law():
     assert study_samples(study)[0].moments[0, 0] == pytest.approx(whole, abs=0.04)
 
 
+@pytest.mark.slow
 def test_a_matrix_game_is_searched_on_its_own_scale_and_predicts_its_own_regressions():
     truth = 5e-4  # below the range that is searched in the usual game
     study = rpslab.simulate("rlf2-exp", SAFE, players=8, rounds=40, runs=30, w=truth, prior=500)
@@ -51,6 +52,7 @@ def test_a_matrix_game_is_searched_on_its_own_scale_and_predicts_its_own_regress
     assert scores.loc["rlf2-exp", "judged"] == 3 and scores.loc["rlf2-exp", "rms_gap"] < 2.5
 
 
+@pytest.mark.slow
 def test_a_users_model_is_fitted_and_never_mistaken_for_another_of_its_name():
     study = rpslab.simulate(imitator(1), rounds=30, runs=30, pull=0.15)
     right, wrong = (rpslab.fit_moments(study, imitator(sign), coarse=True).fits[0] for sign in (1, -1))

@@ -12,6 +12,7 @@ from rpslab.models.simulate import simulate_play
 from tests.games import DILEMMA, FIVE, LOPSIDED, SAFE
 
 
+@pytest.mark.slow_except("game0-field", "game1-computer")
 @pytest.mark.parametrize("matching", ["field", "fixed-pairs", "computer"])
 @pytest.mark.parametrize("game", [LOPSIDED, FIVE])
 def test_nash_players_have_mean_zero_and_unit_variance_in_any_game(game, matching):
@@ -23,6 +24,7 @@ def test_nash_players_have_mean_zero_and_unit_variance_in_any_game(game, matchin
     assert values.mean() == pytest.approx(0, abs=0.02) and values.var() == pytest.approx(1, abs=0.025)
 
 
+@pytest.mark.slow_except("field")
 @pytest.mark.parametrize("matching", ["field", "computer"])
 def test_different_equilibria_are_not_mistaken_for_an_effect(matching):
     plan = Plan(games=(LOPSIDED, FIVE), experiments=2000)
@@ -84,6 +86,7 @@ def test_the_default_measure_suits_the_design():
     assert kinds == ["distance", "distance", "repeat-rate", "repeat-rate"]
 
 
+@pytest.mark.slow
 def test_two_bots_are_told_apart_by_the_win_rate_unless_people_play_at_random():
     plan = Plan(second_bot="rock", experiments=500)
     rows = power_curve([Setting(model, matching="computer") for model in ("ewa", "nash")], plan, [10])
@@ -104,6 +107,7 @@ def test_a_measure_that_the_design_lacks_is_refused(kind, matching):
         Plan(compare=kind).measure(Setting("ewa", matching=matching))
 
 
+@pytest.mark.slow_except("game0-*")
 @pytest.mark.parametrize("kind", ["repeat-rate", "cycling", "distance"])
 @pytest.mark.parametrize(("game", "players"), [(LOPSIDED.reordered([0, 2, 1]), 6), (Game.rps(), 40)])
 def test_simulated_sessions_are_measured_as_peoples_are(kind, game, players):

@@ -30,6 +30,7 @@ def test_a_summary_skips_empty_periods():
     np.testing.assert_allclose(play.by_period, [2 / (24 / 27), np.nan, 0])
 
 
+@pytest.mark.slow_except("game0-*")
 @pytest.mark.parametrize(("game", "repeats"), [(LOPSIDED, 3 / 8), (FIVE, 1 / 5)])
 def test_nash_players_are_on_the_nash_line_in_any_game_at_any_stakes(game, repeats):
     group, alone = (explore_model(Setting("nash", game, matching=m), 5) for m in ("random-pairs", "computer"))
@@ -43,6 +44,7 @@ def test_with_a_pure_equilibrium_the_scale_is_the_share_of_players_off_it():
     np.testing.assert_allclose(model.by_payoff, 0.3, atol=0.003)
 
 
+@pytest.mark.slow
 def test_multiplying_payoffs_is_multiplying_precision_and_a_refused_point_is_a_gap():
     plain, sharp = (explore_model(Setting("ewa", LOPSIDED, beta=beta), 5) for beta in (0.002, 0.008))
     assert plain.by_payoff[-1] == pytest.approx(sharp.mean / sharp.nash, rel=1e-3)

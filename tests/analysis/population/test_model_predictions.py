@@ -71,6 +71,7 @@ def test_orbits_take_the_course_that_they_are_given(a, course):
     assert np.sign(round(product.iloc[-1] - product.iloc[0], 7)) == np.sign(a - 2)
 
 
+@pytest.mark.slow
 def test_the_usual_game_written_as_a_matrix_in_other_units_gives_the_same_models():
     written = Game(50 * Game.rps(4).payoffs - 70, ["x", "y", "z"])
     ours, usual = (model_distances(design_in(game)) for game in (written, 4))
@@ -79,6 +80,7 @@ def test_the_usual_game_written_as_a_matrix_in_other_units_gives_the_same_models
     ).all()
 
 
+@pytest.mark.slow
 def test_models_of_levels_play_only_the_games_with_a_cycle():
     study = simulate_study([Setting("nash", game, 6, 20) for game in (DILEMMA, LOPSIDED)], 1)
     design = design_of(study)

@@ -69,6 +69,7 @@ def table_s2_as_in_stata(rows, a):
     }
 
 
+@pytest.mark.slow_except("frequency-1.1")
 @pytest.mark.parametrize(("feedback", "a"), TREATMENTS)
 def test_statsmodels_gives_the_printed_regressions(feedback, a):
     rows = long_table(stand_in()).query("feedback == @feedback and a == @a")
@@ -83,6 +84,7 @@ def test_statsmodels_gives_the_printed_regressions(feedback, a):
     assert_prints(numbers, cells)
 
 
+@pytest.mark.slow
 def test_a_number_that_cannot_be_met_is_reported_and_a_seed_gives_one_answer(monkeypatch):
     monkeypatch.setattr(stages, "MOST_PASSES", 2)
     cells = {id: text for id, text in CELLS.items() if id.endswith("1-l1")} | {

@@ -4,7 +4,6 @@ Our plots and exhibits are not among it, so each notebook's record of which of t
 """
 
 import atexit
-import ctypes
 import gc
 import io
 import os
@@ -22,8 +21,6 @@ LIBRARIES = (
 )
 #: ipykernel and seaborn import these if they can, for a person at the keyboard.
 INTERACTIVE = ("debugpy", "ipywidgets")
-#: Options of glibc's `mallopt`.
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 #: Without the folder in which the build was started.
 IMPORT_PATH = sys.path[:] = [folder for folder in sys.path if folder]
 
@@ -52,13 +49,6 @@ def _draw_once() -> None:
             figure.savefig(io.BytesIO(), format=kind)
 
 
-def _keep_freed_memory() -> None:
-    """glibc would hand each large array back to the system, and the next would fault its pages in again."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(M_TRIM_THRESHOLD, 128 << 20)
-
-
 atexit.register(os._exit, 0)  # runs last, in place of taking every module apart
 # These are read on import. They are as a kernel of its own has them.
 os.environ.update(
@@ -68,6 +58,5 @@ os.environ.update(
 gc.disable()
 _load()
 _draw_once()
-_keep_freed_memory()
 gc.freeze()
 gc.enable()

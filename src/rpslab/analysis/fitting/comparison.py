@@ -26,6 +26,7 @@ from rpslab.analysis.fitting.search import Search
 from rpslab.errors import InputError, Unsupported
 from rpslab.models.catalogue import ModelName, find_model, model_names
 from rpslab.models.model import Model
+from rpslab.models.scoring import factorises
 from rpslab.runtime.parallel import run_tasks
 from rpslab.study import Study
 
@@ -275,6 +276,5 @@ def _effort(model: Model, study: Study) -> float:
         written = records(model, study)[-1]
     except Unsupported:
         return 0
-    return (
-        len(model.parameters) * (100 if written.remembers else 1) * (1 + bool(written.draws) + written.levels)
-    )
+    start = 0 if not written.draws else 1 if factorises(written) else 8  # the rough integrals take more draws
+    return len(model.parameters) * (100 if written.remembers else 1) * (1 + start + written.levels)

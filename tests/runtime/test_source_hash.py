@@ -1,9 +1,10 @@
+import ast
 import os
 import subprocess
 import sys
 
 from rpslab.paths import PACKAGE
-from rpslab.runtime.source_hash import source_hash
+from rpslab.runtime.source_hash import _modules, _read, source_hash
 
 MODULE = "rpslab.runtime.parallel"
 
@@ -23,3 +24,19 @@ def test_a_checkout_with_windows_line_ends_has_the_same_hash_until_it_is_edited(
     with (tmp_path / "rpslab/runtime/files.py").open("ab") as imported:
         imported.write(b"EDITED = True\r\n")
     assert hash_of_copy() != source_hash(MODULE)
+
+
+def test_every_import_that_pythons_parser_sees_is_followed():
+    followed = 0
+    for module, file in _modules().items():
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{module} has a relative import"
+                names = {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+            else:
+                names = {alias.name for alias in node.names} if isinstance(node, ast.Import) else set()
+            own = (names & _modules().keys()) - {"rpslab"}
+            assert own <= _read(module)[1], module
+            followed += len(own)
+    assert followed > len(_modules())
+    assert "rpslab.models.rules.ewa" in _read("rpslab.models.catalogue")[1]

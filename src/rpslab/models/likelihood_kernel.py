@@ -6,8 +6,9 @@ Whatever is the same in all lanes is worked out once for each round, in a first 
 which no later round depends on, are taken in a second, with rounds in the lanes.
 """
 
-from collections.abc import Callable
-from functools import lru_cache
+import operator
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial, reduce
 from math import log, prod
 from typing import Any, Literal
 
@@ -18,11 +19,11 @@ from rpslab.models.record import Record, reached
 from rpslab.models.scoring import Histories, columns, scoring
 from rpslab.runtime.lane_maths import exp_in_range, layout, operations
 from rpslab.runtime.lanes import Kernel, Value, compiled_once, maximum, minimum, where
-from rpslab.runtime.tape import evaluate, inputs_read, needed
+from rpslab.runtime.tape import evaluate, evaluate_abreast, inputs_read, needed
 
 POINT_LANES, DRAW_LANES = 8, 32
-#: Several vectors side by side hide the waits in a long rule. That is worth a second kernel from so many operations.
-MANY_POINT_LANES, LONG_RULE = 32, 100
+#: Several rounds' choices side by side hide the waits in a long rule. That is worth compiling from so many operations.
+ROUNDS_ABREAST, LONG_RULE = 4, 100
 #: Under a random start, so many rounds share one division. A power of two.
 ROUNDS_A_DIVISION = 4
 #: What each type of number can safely hold: no chance counts as less.
@@ -70,12 +71,7 @@ class Scorer:
         return logs.reshape(*inputs.shape[:-1], -1)
 
     def _side_by_side(self, points: NDArray) -> NDArray:
-        # A wide block that is over half full is quicker than narrow ones.
-        wide_blocks = (len(points) + MANY_POINT_LANES // 2 - 1) // MANY_POINT_LANES
-        wide = wide_blocks * MANY_POINT_LANES * (len(self._record.steps) >= LONG_RULE)
-        if 0 < wide < len(points):
-            return np.concatenate([self._side_by_side(points[:wide]), self._side_by_side(points[wide:])])
-        cases = _in_blocks(points.T, MANY_POINT_LANES if wide else POINT_LANES, np.float64)
+        cases = _in_blocks(points.T, POINT_LANES, np.float64)
         blocks, nothing = np.array([[0, len(cases)]], np.int64), np.empty(0)
         logs = self._run(self._everyone, cases, nothing, nothing, blocks)
         return logs.reshape(len(self._everyone), -1)[:, : len(points)].T
@@ -172,9 +168,11 @@ def _compiled(
         k for k, sources in enumerate(zip(start, update, strict=True)) if varying.intersection(sources)
     ]
     other_slots = [k for k in range(len(start)) if k not in lane_slots]
-    outputs = [chosen, total, *([] if drawn or softmax else [least]), *(update[k] for k in lane_slots)]
+    choosing = [chosen, total, *([] if drawn or softmax else [least])]
+    learning = [update[k] for k in lane_slots]
+    abreast = ROUNDS_A_DIVISION if drawn else ROUNDS_ABREAST if len(record.steps) >= LONG_RULE else 1
     changing = reached(steps, start, update, {"state", *(name for name, _ in table_columns)}) - varying
-    staged = [at for at in needed(steps, outputs, changing) if at in changing]
+    staged = [at for at in needed(steps, choosing + learning, changing) if at in changing]
     carried = changing.intersection(needed(steps, [update[k] for k in other_slots]))
     carried |= {at for at in changing if steps[at][0] == "input"}
     first_pass = [at for at in needed(steps, staged, carried) if at in carried]
@@ -197,18 +195,35 @@ def _compiled(
         for k in range(len(start))
     ]
 
-    def values(wanted: list[int], round_: Value, block: Any = None, given: Any = None) -> list[Value]:
-        def inputs(name: str, k: int) -> Value:
-            if name == "state":
-                return state[k].value
-            if name == in_lanes:
-                return kernel.rows("cases")[block * width + k]
-            if name == "parameter":
-                return kernel.scalars("parameters")[point * parameters + k]
-            row = kernel.scalars("rows")[round_].cast(np.int64)
-            return kernel.scalars("table")[row * len(table_columns) + table_columns.index((name, k))]
+    def read(round_: Value, block: Any, name: str, k: int) -> Value:
+        if name == "state":
+            return state[k].value
+        if name == in_lanes:
+            return kernel.rows("cases")[block * width + k]
+        if name == "parameter":
+            return kernel.scalars("parameters")[point * parameters + k]
+        row = kernel.scalars("rows")[round_].cast(np.int64)
+        return kernel.scalars("table")[row * len(table_columns) + table_columns.index((name, k))]
 
-        return [kernel.number(each) for each in evaluate(steps, wanted, inputs, arithmetic, given)]
+    def values(wanted: list[int], round_: Value, block: Any = None, given: Any = None) -> list[Value]:
+        found = evaluate(steps, wanted, partial(read, round_, block), arithmetic, given)
+        return list(map(kernel.number, found))
+
+    def choices(round_: Value, first: Value, block: Value, aheads: Iterable[int]) -> list[list[Value]]:
+        """Learn from the rounds that lie so far ahead, in turn, and give what is `choosing` in each."""
+        rounds = []
+        for ahead in aheads:
+            row = kept_at(round_ - first) + ahead
+            given = {at: kept[row + column[at] * lanes] for at in staged}
+            given |= {
+                steps.index(("input", "state", k)): state[k].value
+                for k in lane_slots
+                if ("input", "state", k) in steps
+            }
+            rounds.append(given)
+            assign(lane_slots, values(learning, round_, block, given))
+        found = evaluate_abreast(steps, choosing, partial(read, round_, block), arithmetic, rounds)
+        return [list(map(kernel.number, each)) for each in found]
 
     def kept_at(played: Value) -> Value:
         """Where a round's first number is kept. The layout is (block of rounds, column, round)."""
@@ -239,29 +254,31 @@ def _compiled(
         with kernel.loop(blocks, first_block) as block:
             assign(lane_slots, values([start[k] for k in lane_slots], first, block))
             product, sound = _Product(kernel, real, 1, 0), kernel.variable(kernel.vector(1, bool))
-            last_few = stop - (stop - first & ROUNDS_A_DIVISION - 1) if drawn else first
-            for begin, end, together in [(first, last_few, ROUNDS_A_DIVISION)] * drawn + [
-                (last_few, stop, 1)
-            ]:
+            last_few = stop - (stop - first & abreast - 1) if abreast > 1 else first
+            for begin, end, together in [(first, last_few, abreast)] * (abreast > 1) + [(last_few, stop, 1)]:
                 with kernel.loop(end, begin, together) as round_:
-                    above, below = kernel.vector(1), kernel.vector(1)
-                    for ahead in range(together):
-                        row = kept_at(round_ - first) + ahead
-                        found = values(
-                            outputs, round_, block, {at: kept[row + column[at] * lanes] for at in staged}
-                        )
-                        above, below = above * found[0], below * found[1]
-                        assign(lane_slots, found[len(outputs) - len(lane_slots) :])
-                    chance = above / below
-                    sound.value &= (chance >= 0) if drawn or softmax else (chance >= 0) & (found[2] >= 0)
-                    if real is np.float32:
-                        tiny = LEAST_CHANCE[real]
-                        sound.value &= (below > tiny) & (below < 1 / tiny)
-                        if_strict = where(kernel.integer("strict") > 0, tiny, 0.0)
-                        sound.value &= minimum(above, chance) >= if_strict
-                    product.times(maximum(chance, LEAST_CHANCE[real]))
-                    if not (drawn or softmax):
-                        product.exponent.value = where(chance > 0, product.exponent.value, IMPOSSIBLE[real])
+                    if drawn:
+                        above, below = kernel.vector(1), kernel.vector(1)
+                        for ahead in range(together):
+                            (one,) = choices(round_, first, block, [ahead])
+                            above, below = above * one[0], below * one[1]
+                        found = [[above, below]]
+                    else:
+                        found = choices(round_, first, block, range(together))
+                    for above, below, *lightest in found:
+                        chance = (above / below).spread()
+                        if real is np.float64:
+                            sound.value &= reduce(operator.and_, [each >= 0 for each in (chance, *lightest)])
+                        else:
+                            tiny = LEAST_CHANCE[real]
+                            sound.value &= (below > tiny) & (below < 1 / tiny)
+                            if_strict = where(kernel.integer("strict") > 0, tiny, 0.0)
+                            sound.value &= minimum(above, chance) >= if_strict
+                        product.times(maximum(chance, LEAST_CHANCE[real]))
+                        if lightest:
+                            product.exponent.value = where(
+                                chance > 0, product.exponent.value, IMPOSSIBLE[real]
+                            )
             product.fraction.value = where(sound.value, product.fraction.value, np.nan)
             if drawn:
                 mean.add(product, kernel.rows("masses")[block])

@@ -10,12 +10,15 @@ from typing import Any
 
 import nbformat
 import papermill
+import zmq
+from jupyter_client.asynchronous import AsyncKernelClient
+from jupyter_client.channels import AsyncZMQSocketChannel
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
 from rpslab.errors import InputError, NotebookFailed
 from rpslab.paths import cache_folder, public_data_folder
-from rpslab.report.forked import ForkedProvisioner
+from rpslab.report.forked import GLANCE, ForkedProvisioner
 from rpslab.report.preloading import temporary_path_is_too_long
 
 #: Nobody will recall a command, and most of what a kernel holds is libraries, in which there is no garbage to find.
@@ -23,6 +26,20 @@ KERNEL_OPTIONS = (
     "--HistoryManager.enabled=False",
     "--IPKernelApp.exec_lines=__import__('gc').set_threshold(100_000)",
 )
+
+
+class _PromptChannel(AsyncZMQSocketChannel):
+    async def get_msg(self, timeout: float | None = None) -> dict[str, Any]:
+        """Only the greeting of a new kernel sets a time limit, and then sits it out."""
+        return await super().get_msg(timeout and min(timeout, GLANCE))
+
+
+class _PromptClient(AsyncKernelClient):
+    """Jupyter's own waits a third of a second for each kernel, which is as long as many a notebook takes."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options, iopub_channel_class=_PromptChannel)
+        self.context.setsockopt(zmq.RECONNECT_IVL, int(1000 * GLANCE))
 
 
 class Kernels:
@@ -101,6 +118,7 @@ class Kernels:
             def __init__(self, **options: Any) -> None:
                 # With no folders to search, "python3" can only be the running interpreter.
                 super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+                self.client_factory = _PromptClient
                 if os.name == "posix":  # socket files, unlike ports, cannot be raced for
                     self.transport, self.ip = "ipc", str(scratch / "kernel")
                 if kernels.fork:

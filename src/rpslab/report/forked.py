@@ -1,5 +1,6 @@
 """Kernels forked from one process that has imported the libraries, which saves each notebook over a second."""
 
+import asyncio
 import multiprocessing
 import os
 import signal
@@ -11,6 +12,9 @@ from typing import Any
 
 from jupyter_client.provisioning import LocalProvisioner
 
+#: Seconds between looks at a kernel that is starting or ending.
+GLANCE = 0.01
+
 
 class ForkedProvisioner(LocalProvisioner):
     async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
@@ -20,6 +24,11 @@ class ForkedProvisioner(LocalProvisioner):
         child.start()
         self.process, self.pid, self.pgid = _AsPopen(child), child.pid, child.pid  # type: ignore[assignment]
         return self.connection_info
+
+    async def wait(self) -> int | None:
+        while await self.poll() is None:
+            await asyncio.sleep(GLANCE)
+        return await super().wait()
 
 
 class _AsPopen:
@@ -50,7 +59,11 @@ def _run_kernel(arguments: list[str], folder: str, environment: Mapping[str, str
 
     from rpslab.report.preloaded import IMPORT_PATH
 
-    os.setsid()
+    # Not a session of its own, since Linux gives each session an equal share of the cores, however many threads it has.
+    os.setpgid(0, 0)
+    signal.signal(
+        signal.SIGTTOU, signal.SIG_IGN
+    )  # so that no terminal stops it for writing from the background
     threading.Thread(target=_end_with_the_build, daemon=True).start()
     os.chdir(folder)
     os.environ.clear()

@@ -1,15 +1,15 @@
 """A fingerprint of the code that a result depends on."""
 
-import ast
 import hashlib
-import threading
+import re
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from rpslab.paths import PACKAGE
 
-_PARSING = threading.Lock()  # Python 3.11's parser fails when two threads use it at once
+#: The library's imports, as ruff writes them. Parsing the files would add a fifth of a second to every command.
+IMPORT = re.compile(rb"^ *(?:from (rpslab[\w.]*) import (\([^)]*|.*)|import (rpslab[\w.]*))", re.MULTILINE)
 
 
 @cache
@@ -32,32 +32,26 @@ def _numerics() -> list[str]:
 @cache
 def _read(module: str) -> tuple[bytes, set[str]]:
     """A module's source and the library modules that it imports."""
-    file = _file(module)
+    file = _modules().get(module)
     if file is None:
         raise ValueError(f"{module} is not a module of rpslab, so changes to its code cannot be tracked")
     source = file.read_bytes().replace(b"\r\n", b"\n")  # Windows and Linux machines can share a cluster
     imported: set[str] = set()
-    with _PARSING:
-        tree = ast.parse(source)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            imported.update(alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-            imported.update([f"{node.module}", *names])
-            # A package that is imported whole, as the built-in models are, may have any of its modules used.
-            for name in filter(_file, names):
-                imported.update(
-                    f"{name}.{file.stem}"
-                    for file in PACKAGE.parent.joinpath(*name.split(".")).glob("[!_]*.py")
-                )
+    for origin, listed, whole in IMPORT.findall(source):
+        names = [f"{origin.decode()}.{name}" for name in re.findall(r"\w+", listed.decode())]
+        imported.update([(origin or whole).decode(), *names])
+        # A package that is imported whole, as the built-in models are, may have any of its modules used.
+        for name in _modules().keys() & names:
+            imported.update(
+                each for each in _modules() if each.rpartition(".")[0] == name and "._" not in each
+            )
     # The top package only re-exports; following it would tie every result to every file.
-    return source, {name for name in imported if name != "rpslab" and _file(name)}
+    return source, (imported & _modules().keys()) - {"rpslab"}
 
 
-def _file(module: str) -> Path | None:
-    package, *parts = module.split(".")
-    if package != "rpslab":
-        return None
-    path = PACKAGE.joinpath(*parts)
-    return next((file for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file()), None)
+@cache
+def _modules() -> dict[str, Path]:
+    names = {
+        file: ".".join(file.with_suffix("").parts[len(PACKAGE.parts) - 1 :]) for file in PACKAGE.rglob("*.py")
+    }
+    return {name.removesuffix(".__init__"): file for file, name in names.items()}

@@ -144,15 +144,26 @@ def evaluate(
     given: Mapping[int, Any] | None = None,
 ) -> list[Any]:
     """The wanted steps' values. `given` holds those of some steps, which are then not worked out."""
-    values = dict(given or {})
-    for at in needed(steps, wanted, values):
-        if at not in values:
-            kind, *rest = steps[at]
+    return evaluate_abreast(steps, wanted, inputs, operations, [given or {}])[0]
+
+
+def evaluate_abreast(
+    steps: Sequence[Step],
+    wanted: Sequence[int],
+    inputs: Callable[[str, int], Any],
+    operations: Mapping[str, Callable[..., Any]],
+    cases: Sequence[Mapping[int, Any]],
+) -> list[list[Any]]:
+    """`evaluate` for several cases that are given the same steps. Each step is taken in all before the next."""
+    worked = [dict(given) for given in cases]
+    for at in needed(steps, wanted, cases[0]):
+        kind, *rest = steps[at]
+        for values in worked if at not in cases[0] else ():
             if kind in operations:
                 values[at] = operations[kind](*(values[operand] for operand in rest))
             else:
                 values[at] = inputs(*rest) if kind == "input" else rest[0]
-    return [values[at] for at in wanted]
+    return [[values[at] for at in wanted] for values in worked]
 
 
 def _apply(operation: str, *values: Any) -> Any:

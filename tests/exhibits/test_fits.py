@@ -19,7 +19,7 @@ LEFT_OUT = {
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SOME)
 def test_every_exhibit_is_drawn_or_says_why_not(name):
-    comparison = rpslab.fit(SOME[name](), ["mixed", "nash+repeat"])
+    comparison = rpslab.fit(SOME[name](), ["mixed", "nash+repeat"], by_treatment=True)
     for definition in fits.fit_ranking, fits.fit_tables, fits.habits, fits.fit_behaviour:
         exhibit = definition(comparison)
         reason = LEFT_OUT.get((name, definition.name))

@@ -50,7 +50,6 @@ def fit(
     """Fit models of play, and rank them on held-out sessions."""
     from rpslab.analysis.fitting import behaviour as replay
     from rpslab.analysis.fitting import behaviour_words, summary
-    from rpslab.analysis.fitting.comparison import compare_treatments
     from rpslab.analysis.fitting.comparison import fit as fit_models
     from rpslab.analysis.fitting.people.wording import described
     from rpslab.models.catalogue import find_model
@@ -68,10 +67,16 @@ def fit(
         replay.require_small(sessions)
     chosen = [find_model(name) for name in dict.fromkeys(models)] or None
     pooled = fit_models(
-        sessions, chosen, folds=folds, per_person=per_person, vary=vary, workers=workers, progress="Fitting"
+        sessions,
+        chosen,
+        folds=folds,
+        by_treatment=True,
+        per_person=per_person,
+        vary=vary,
+        workers=workers,
+        progress="Fitting",
     )
-    treatments = compare_treatments(sessions, chosen, folds=folds, workers=workers, progress="Treatments")
-    tables = summary.tables(pooled, treatments) | (pooled.per_person.tables() if pooled.per_person else {})
+    tables = summary.tables(pooled) | (pooled.per_person.tables() if pooled.per_person else {})
     files = {f"tables/{name}.csv": as_csv(table, sessions.basis) for name, table in tables.items()}
     if behaviour:
         played = replay.playable(pooled)[: None if chosen else 1]
@@ -91,8 +96,8 @@ def fit(
     best = parameters[parameters["model"] == pooled.fits[0].name]
     _show(summary.readable_parameters(best, pooled))
     _show(summary.readable_responses(best))
-    if treatments:
-        _show(summary.readable_treatments(treatments))
+    if pooled.treatments:
+        _show(summary.readable_treatments(pooled.treatments))
     likeness = []
     if behaviour:
         who = behaviour_words.who_played(sessions)

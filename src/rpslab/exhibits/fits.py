@@ -7,7 +7,7 @@ import pandas as pd
 
 from rpslab.analysis.fitting import behaviour_words, summary
 from rpslab.analysis.fitting.behaviour import behaviour, playable
-from rpslab.analysis.fitting.comparison import MOST_CHOICES, compare_treatments, fit
+from rpslab.analysis.fitting.comparison import MOST_CHOICES, fit
 from rpslab.analysis.fitting.following import habits_followed
 from rpslab.analysis.fitting.ranking import Comparison
 from rpslab.errors import Unsupported
@@ -38,7 +38,7 @@ def fit_for_a_report(study: Study) -> Comparison:
             f"This study has {choices:,} choices, and a report fits at most {MOST_CHOICES_IN_A_REPORT:,}. "
             f"rpslab fit takes up to {MOST_CHOICES:,}."
         )
-    return fit(study, progress="Fitting")
+    return fit(study, by_treatment=True, progress="Fitting")
 
 
 @exhibit
@@ -62,9 +62,9 @@ def fit_ranking(comparison: Comparison) -> Parts:
 
 @exhibit
 def fit_tables(comparison: Comparison) -> Parts:
-    """The files of `rpslab fit`, with each treatment fitted on its own too."""
-    basis, treatments = comparison.study.basis, compare_treatments(comparison.study, progress="Treatments")
-    tables, best = summary.tables(comparison, treatments), comparison.fits[0].name
+    """The files of `rpslab fit`."""
+    basis, treatments = comparison.study.basis, comparison.treatments
+    tables, best = summary.tables(comparison), comparison.fits[0].name
     parameters = tables["fit_parameters"]
     errors = " SE is the standard error of the distance behind the best." * (comparison.sessions > 2)
     yield Table(

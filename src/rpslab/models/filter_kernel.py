@@ -21,7 +21,7 @@ LANES = 32
 LONGEST_STRETCH, LEAST_CHANCE = 16, 1e-18
 ARGUMENTS = {
     **dict.fromkeys(("count", "players", "periods"), int),
-    **dict.fromkeys(("table", "parameters", "uniforms", "masses", "divisors"), np.float64),
+    **dict.fromkeys(("table", "parameters", "uniforms", "masses", "totals"), np.float64),
     **dict.fromkeys(("old_lanes", "old_singles", "new_lanes", "new_singles"), np.float64),
     **dict.fromkeys(("parents", "groups", "firsts", "stops", "shifts"), np.int64),
     "rows": np.int32,
@@ -55,7 +55,7 @@ class Cases:
         self._fixed |= {"uniforms": draws[0], "masses": draws[1]}
         self._lanes = [np.empty((most, players, lanes, LANES)) for _ in range(2)]
         self._singles = [np.empty((most, players, singles)) for _ in range(2)]
-        self._totals = np.ones((1, players))
+        self._totals = np.empty((most, players))
 
     def advance(
         self, parents: NDArray, groups: NDArray, firsts: NDArray, stops: NDArray, shifts: NDArray
@@ -72,15 +72,14 @@ class Cases:
             **dict(zip(("old_lanes", "new_lanes"), self._lanes, strict=True)),
             **dict(zip(("old_singles", "new_singles"), self._singles, strict=True)),
             count=len(parents),
-            divisors=self._totals,
+            totals=self._totals,
             parents=parents,
             groups=groups,
             firsts=firsts,
             stops=stops,
             shifts=shifts,
         )
-        self._totals = self._lanes[1][: len(parents), :, 0] @ np.ones(LANES)
-        return np.log(self._totals).sum(axis=1)
+        return np.log(self._totals[: len(parents)]).sum(axis=1)
 
 
 @compiled_once
@@ -127,13 +126,14 @@ def _compiled(record: Record, always_teaches: bool) -> tuple[Callable[..., None]
             with kernel.loop(where(first > 0, kernel.constant(1, np.int64), 0)):
                 for variable, array, at in stored("old", parent * players + player):
                     variable.value = array[at]
-                weight.value = weight.value * (1 / kernel.scalars("divisors")[parent * players + player])
             with kernel.loop(stop, first) as period:
                 row = kernel.scalars("rows")[(group * players + player) * periods + period].cast(np.int64)
                 above, below, *new = values([chosen, total, *update], row + where(period > first, 0, shift))
                 weight.value = weight.value * maximum(above / below, LEAST_CHANCE)
                 for variable, value in zip(state, new, strict=True):
                     variable.value = value
+            kernel.scalars("totals")[case * players + player] = total_weight = weight.value.summed()
+            weight.value = weight.value * (1 / total_weight)
             for variable, array, at in stored("new", case * players + player):
                 array[at] = variable.value
     return kernel.compile(), widths["lanes"], widths["singles"]

@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,8 @@ KERNEL_OPTIONS = (
     "--HistoryManager.enabled=False",
     "--IPKernelApp.exec_lines=__import__('gc').set_threshold(100_000)",
 )
+#: A niceness, at which a kernel gets a tenth of the time that an urgent one does.
+GIVING_WAY = 10
 
 
 class _PromptChannel(AsyncZMQSocketChannel):
@@ -51,7 +54,8 @@ class Kernels:
         self.stopped = False
         logging.getLogger("papermill").disabled = True  # it would report each kernel that we stop as a death
 
-    def run(self, notebook: Path, executed: Path, parameters: Mapping[str, object]) -> None:
+    def run(self, notebook: Path, executed: Path, parameters: Mapping[str, object], *, urgent: bool) -> None:
+        """One that is not `urgent` gives way to those that are, when the cores are full."""
         with _scratch_folder() as scratch:
             try:
                 result = papermill.execute_notebook(
@@ -60,7 +64,7 @@ class Kernels:
                     parameters=dict(parameters),
                     kernel_name="python3",
                     language="python",
-                    kernel_manager_class=self._manager(notebook.parent, Path(scratch)),
+                    kernel_manager_class=self._manager(notebook.parent, Path(scratch), urgent),
                     progress_bar=False,
                     request_save_on_cell_execute=False,
                     stderr_file=sys.stderr,
@@ -100,7 +104,7 @@ class Kernels:
         for process in self.started:
             process.kill()
 
-    def _manager(self, folder: Path, scratch: Path) -> type[AsyncKernelManager]:
+    def _manager(self, folder: Path, scratch: Path, urgent: bool) -> type[AsyncKernelManager]:
         kernels = self
         (scratch / "matplotlibrc").touch()
         environment = os.environ | {
@@ -127,6 +131,9 @@ class Kernels:
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 await super().start_kernel(**options | {"cwd": str(folder), "env": environment})
                 kernels.started.append(self.provisioner.process)  # type: ignore[union-attr]
+                if not urgent and sys.platform != "win32":
+                    with suppress(OSError):
+                        os.setpriority(os.PRIO_PROCESS, self.provisioner.pid, os.nice(0) + GIVING_WAY)  # type: ignore[union-attr]
                 if kernels.stopped:
                     kernels.stop()
 

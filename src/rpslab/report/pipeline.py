@@ -227,11 +227,14 @@ def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str], *
     from rpslab.report.execute import Kernels
 
     kernels = Kernels(fork=fork)
+    # The longest notebook has the first call on the cores, or else it would be left to finish alone.
+    longest = max(step.notebook.seconds for step in steps)
 
     def run(step: Step) -> str:
         start = time.perf_counter()
         with _filling(step.folder) as draft:
-            kernels.run(step.notebook.path, draft / "executed.ipynb", {**step.parameters, "out": str(draft)})
+            parameters, urgent = {**step.parameters, "out": str(draft)}, step.notebook.seconds >= longest
+            kernels.run(step.notebook.path, draft / "executed.ipynb", parameters, urgent=urgent)
             _note_presentation(draft, presentation)
         return f"{step.notebook.name}{step.data_set and ' on '}{step.data_set} ({time.perf_counter() - start:.0f} s)"
 

@@ -159,6 +159,16 @@ class Value:
         """A mask as one integer, with a bit for each lane."""
         return self._like(self.kernel.builder.bitcast(self.spread().code, ir.IntType(self.kernel.lanes)))
 
+    def summed(self) -> "Value":
+        """The sum of the lanes, half to half, and so in the same order on any processor."""
+        builder, code = self.kernel.builder, self.code
+        while half := code.type.count // 2:
+            picks = (
+                ir.VectorType(ir.IntType(32), half)([*range(first, first + half)]) for first in (0, half)
+            )
+            code = builder.fadd(*(builder.shuffle_vector(code, code, each) for each in picks))
+        return self._like(builder.extract_element(code, INDEX(0)))
+
     def is_number_like(self, other: "Value") -> "Value":
         """Where neither is NaN."""
         return self._compare("ord", other)

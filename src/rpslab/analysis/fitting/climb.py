@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rpslab.analysis.fitting.surface import FEW, Surface
+from rpslab.analysis.fitting.surface import FEW, ROUGH_SLOPE_STEP, Surface
 
 MOST_STEPS = 300
 FIRST_RADIUS, LARGEST_RADIUS = 1.0, 3.0
@@ -131,6 +131,8 @@ def climb(
             going[
                 rows[better & (taken < FIRST_RADIUS / 2) & ((gain - promised) ** 2 < precision * promised)]
             ] = False
+            # Slopes were measured over longer steps than these, which would only climb the integral's own bumps.
+            going &= radius > ROUGH_SLOPE_STEP
         trail.append(totals.copy())
         if len(trail) > PATIENCE:
             going &= totals > trail[-1 - PATIENCE] + max(WORTH_GAINING, 10 * precision)

@@ -70,6 +70,7 @@ def fit(
     folds: int = FOLDS,
     draws: int = DRAWS,
     only_scored: Collection[str] = (),
+    by_treatment: bool = False,
     per_person: bool = False,
     vary: Collection[str] = (),
     workers: int | None = None,
@@ -85,7 +86,8 @@ def fit(
 
     The result's `ranking()`, `parameters()` and `by_session()` are data frames, and `contenders()` names the best
     model and those not clearly behind it. `completeness()` gives each one's share of the best attainable gain, and
-    `fitted()` a model with its estimates, ready to simulate.
+    `fitted()` a model with its estimates, ready to simulate. With `by_treatment`, its `treatments` has the same
+    for each treatment fitted on its own.
 
     With `per_person`, each of the `models`, or else the best that has parameters, is also fitted with parameters of
     each person's own, or only with those named in `vary`. The result's `per_person` then has the data frames
@@ -104,8 +106,9 @@ def fit(
         require_size(study)
         require_known(vary, [model for model in found if isinstance(model, Model)])
     contest = _Contest(study, found, folds, draws, only_scored)
-    _settle([contest], workers, progress)
-    pooled = contest.comparison()
+    parts = _within_treatments(study, found, folds) if by_treatment else []
+    _settle(contest, parts, workers, progress)
+    pooled = replace(contest.comparison(), treatments=[part.comparison() for part in parts if part.fits])
     if not (per_person or vary):
         return pooled
     wanted = [
@@ -125,27 +128,17 @@ def fit(
     return replace(pooled, per_person=people)
 
 
-def compare_treatments(
-    study: Study,
-    models: Sequence[ModelName] | None = None,
-    *,
-    folds: int = FOLDS,
-    workers: int | None = None,
-    progress: str | None = None,
-) -> list[Comparison]:
-    """As `fit`, for each treatment that some model can be fitted to. Empty for one treatment, or too many."""
-    found, parts, contests, comparisons = _found(models), [part for *_, part in study.treatments()], [], []
-    for part in parts if 1 < len(parts) <= MOST_TREATMENTS else ():
+def _within_treatments(study: Study, found: list[Model | Likelihood], folds: int) -> list["_Contest"]:
+    """None for one treatment, or too many. A `Likelihood` is of the whole study, and so takes no part."""
+    parts, contests = [part for *_, part in study.treatments()], []
+    rules: list[Model | Likelihood] = [model for model in found if isinstance(model, Model)]
+    for part in parts if rules and 1 < len(parts) <= MOST_TREATMENTS else ():
         with suppress(Unsupported):
             part.require_untuned()
             _require_choices(part)
             # The integral's error adds up over players, so a part of the study needs fewer draws.
-            contests.append(_Contest(part, found, folds, DRAWS // 4, ()))
-    _settle(contests, workers, progress)
-    for contest in contests:
-        with suppress(Unsupported):
-            comparisons.append(contest.comparison())
-    return comparisons
+            contests.append(_Contest(part, rules, folds, DRAWS // 4, ()))
+    return contests
 
 
 def _found(models: Any) -> list[Model | Likelihood]:
@@ -188,13 +181,14 @@ class _Contest:
         ]
         # The slowest first, so that the cores finish together.
         self.tasks.sort(key=lambda task: -_effort(task.candidate.model, folded.study))
-        self._fits = {
+        self.fits = {
             model.name: cross_validate(model, study, folds)
             for model in found
             if isinstance(model, Likelihood)
         }
         self._left_out: dict[str, str] = {}
         self._changes: dict[str, NDArray] = {}
+        self._most_draws = draws * 2**MOST_DOUBLINGS
 
     def receive(self, results: Sequence[_Result]) -> None:
         """Take the results of the tasks, and keep those that more draws might tell something new."""
@@ -203,7 +197,7 @@ class _Contest:
             if isinstance(result, str):
                 self._left_out[name] = result
                 continue
-            self._fits[name], changes = result
+            self.fits[name], changes = result
             if changes is not None:
                 self._changes[name] = changes
         matters = max(LEAST_CLEAR_GAP, PRINTED_GAIN * self._study.totals.sum())
@@ -211,20 +205,21 @@ class _Contest:
             name for name, each in self._changes.items() if abs(each.sum()) > matters
         }
         self.tasks = [
-            task._replace(draws=2 * task.draws, like=self._fits[model.name])
+            task._replace(draws=2 * task.draws, like=self.fits[model.name])
             for task in self.tasks
             if (model := task.candidate.model).name in moved
             and abs(np.sum(self._changes.get(model.name, 0))) > TIED / 2
+            and task.draws < self._most_draws
             and finer_if_doubled(model, task.draws)
         ]
 
     def comparison(self) -> Comparison:
         names = [model.name for model in self._found]
         left_out = {name: self._left_out[name] for name in names if name in self._left_out}
-        if not self._fits:
+        if not self.fits:
             raise Unsupported(next(iter(left_out.values())))
-        fits = [self._fits[name] for name in names if name in self._fits]
-        fitted = [model for model in self._found if isinstance(model, Model) and model.name in self._fits]
+        fits = [self.fits[name] for name in names if name in self.fits]
+        fitted = [model for model in self._found if isinstance(model, Model) and model.name in self.fits]
         return Comparison(
             self._study,
             best_first(fits),
@@ -240,19 +235,25 @@ class _Contest:
 
     def _near_the_top(self) -> set[str]:
         """The best model and any whose score doubling the draws could carry past its own."""
-        if not (fits := best_first(list(self._fits.values()))):
+        if not (fits := best_first(list(self.fits.values()))):
             return set()
         noise = np.abs([np.sum(self._changes.get(each.name, 0)) for each in fits])
         close = np.flatnonzero(within_noise(fits, noise)[0])
         return {fits[k].name for k in (0, *close)} if len(close) else set()
 
 
-def _settle(contests: list[_Contest], workers: int | None, progress: str | None) -> None:
-    for _ in range(1 + MOST_DOUBLINGS):
-        tasks = [task for contest in contests for task in contest.tasks]
-        done = run_tasks(_fit_one, tasks, workers=workers, progress=progress, resume=True)
-        for contest, own in zip(contests, consecutive([len(each.tasks) for each in contests]), strict=True):
-            contest.receive(done[own])
+def _settle(whole: _Contest, parts: list[_Contest], workers: int | None, progress: str | None) -> None:
+    """The `parts` join when the `whole` has had its first fits, and fill the cores beside its few with more draws."""
+    _take_a_turn([whole], workers, progress)
+    while any(contest.tasks for contest in (whole, *parts)):
+        _take_a_turn([whole, *parts], workers, progress)
+
+
+def _take_a_turn(contests: list[_Contest], workers: int | None, progress: str | None) -> None:
+    tasks = [task for contest in contests for task in contest.tasks]
+    done = run_tasks(_fit_one, tasks, workers=workers, progress=progress, resume=True)
+    for contest, own in zip(contests, consecutive([len(each.tasks) for each in contests]), strict=True):
+        contest.receive(done[own])
 
 
 def _fit_one(task: _Task) -> _Result:

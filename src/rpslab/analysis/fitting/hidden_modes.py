@@ -22,8 +22,8 @@ from rpslab.models.scoring import Histories
 from rpslab.runtime.parallel import stop_if_abandoned
 from rpslab.study import Study
 
-#: Histories times players that are filtered together, which bounds the memory.
-MOST_AT_ONCE = 10_000
+#: Histories times players that are filtered together, whose states then stay in the processor's cache.
+MOST_AT_ONCE = 4_000
 
 
 class HiddenModes:
@@ -112,7 +112,10 @@ class HiddenModes:
                 counts_for[each[:, None], chosen // 3] + boosts - np.log(options.sum(axis=1))[:, None]
             )
             lineage.append(chosen)
-        return _traced(lineage, edges, known)[..., :-1], counts_for
+        # Groups with few ties have fewer histories than may be kept.
+        spare = [(0, 0), (0, kept - counts_for.shape[1])]
+        modes = _traced(lineage, edges, known)[..., :-1]
+        return np.pad(modes, [*spare, (0, 0)]), np.pad(counts_for, spare, constant_values=-np.inf)
 
 
 def _thinned(heights: NDArray, kept: int, luck: NDArray) -> tuple[NDArray, NDArray]:

@@ -38,6 +38,8 @@ HISTORIES_KEPT, CHOICES_AFFORDED = (4, 1024), 24_000
 LEAST_FOLLOWED, DRAWS_FOR_A_HISTORY = 32, 256
 #: That error grows with a group's ties, so groups that play more periods than this have twice as many followed.
 LONG_SESSION = 200
+#: The histories that outlast more periods than this differ only in the last few ties, so half as many are kept.
+VERY_LONG_SESSION = 500
 #: A learner's likelihood often has several peaks. With many parameters, searches are dear and fewer start.
 SEARCHES_FOR_A_LEARNER, MANY_PARAMETERS, FEWEST_SEARCHES = 8, 12, 2
 
@@ -137,7 +139,8 @@ def _with_hidden_modes(model: Model, study: Study, draws: int, care: Care, sketc
     ]
     to_values, seated = coordinates(model, study)[1], (study.choices >= 0).any(axis=1)
     shares = seated / np.maximum(seated.sum(axis=1, keepdims=True), 1)
-    kept = int(np.clip(CHOICES_AFFORDED // study.totals.sum(), *HISTORIES_KEPT))
+    least = HISTORIES_KEPT[0] // (1 + (study.shape[1] > VERY_LONG_SESSION))
+    kept = int(np.clip(CHOICES_AFFORDED // study.totals.sum(), least, HISTORIES_KEPT[1]))
     followed = max(kept, LEAST_FOLLOWED * max(DRAWS, draws) // DRAWS * (1 + (study.shape[1] > LONG_SESSION)))
     draws = max(draws // 12, min(draws, DRAWS_FOR_A_HISTORY))
 

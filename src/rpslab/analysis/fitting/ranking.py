@@ -47,6 +47,8 @@ class Comparison:
     models: dict[str, Model] = field(default_factory=dict)
     #: Each person's own parameters, if they were asked for.
     per_person: PerPerson | None = None
+    #: The comparison again within each treatment that some model can be fitted to, if that was asked for.
+    treatments: list["Comparison"] = field(default_factory=list)
 
     @property
     def sessions(self) -> int:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rpslab.analysis.fitting.climb import SAME_HILL, Peaks, climb
 from rpslab.analysis.fitting.likelihood import Likelihood
-from rpslab.analysis.fitting.surface import Surface
+from rpslab.analysis.fitting.surface import ROUGH_STEP, Surface
 from rpslab.study import Study
 
 #: Places that are looked at for each search that starts, where they come in batches and where they do not.
@@ -59,13 +59,15 @@ class Search:
             found, settled = self._explored()
             top = climb(self.surface, found.places[:1], self.everything, self.model.precision)
             return _distinct(top.joined(found)), settled
-        for _ in range(MOST_ANCHORS):
+        for anchor in range(MOST_ANCHORS):
             self._anchor(self.surface.scale.points(places[0]))
             before = self.surface.heights(places[0]).sum() if self.model.near else np.inf
             found = _distinct(
                 climb(self.surface, places, self.everything, self.model.precision, known=self._none)
             )
-            if found.totals[0] < before + NEAR_ITS_ANCHOR:
+            # Each anchor has noise of its own, so in long sessions there is always a little more to gain.
+            came_back = anchor and abs(found.places[0] - places[0]).max() < ROUGH_STEP
+            if came_back or found.totals[0] < before + NEAR_ITS_ANCHOR:
                 break
             places = found.places
         return found, settled and bool(found.arrived[0])

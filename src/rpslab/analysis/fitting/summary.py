@@ -23,14 +23,14 @@ def complete_ranking(comparison: Comparison) -> pd.DataFrame:
     return comparison.ranking().join(comparison.completeness(), on="model")
 
 
-def tables(pooled: Comparison, treatments: Treatments) -> dict[str, pd.DataFrame]:
+def tables(pooled: Comparison) -> dict[str, pd.DataFrame]:
     """Tidy tables by the name of their file."""
     made = {
         "fits": complete_ranking(pooled),
         "fit_parameters": pooled.parameters(),
         "fit_sessions": pooled.by_session(),
     }
-    if treatments:
+    if treatments := pooled.treatments:
         for name, table in ("fits", complete_ranking), ("fit_parameters", Comparison.parameters):
             parts = [
                 pd.DataFrame([each.study.treatment]).merge(table(each), how="cross") for each in treatments

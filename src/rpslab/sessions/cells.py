@@ -6,8 +6,10 @@ from, and categorical text in between. Text is worked on once for each distinct 
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NoReturn
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -25,24 +27,35 @@ YES, NO = ("1", "true", "yes", "t", "y", "wahr", "vrai"), ("0", "false", "no", "
 ORIGIN = "origin"
 #: What East Asian keyboards type for ASCII's characters.
 NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20}
+WIDE, CONTROL = re.compile("[\uff01-\uff5e\u3000]"), re.compile("[\x00-\x1f\x7f]")
+WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0*")
 
 
 def categorical(column: pa.ChunkedArray) -> pd.Series:
     """Without the differences that nobody sees: spaces, control characters and how accents are stored."""
-    text = column.fill_null("").dictionary_encode().to_pandas()
-    return relabel(text, lambda values: _in_one_width(_tidied(values)))
+    text = column.fill_null("").combine_chunks().dictionary_encode()
+    values = _in_one_width(list(map(_tidied, text.dictionary.to_pylist())))
+    return pd.Series(_coded(text.indices.to_numpy(), values))
 
 
-def _tidied(values: pd.Index) -> pd.Index:
-    return values.str.normalize("NFC").str.replace("[\x00-\x1f\x7f]", " ", regex=True).str.strip()
+def _tidied(text: str) -> str:
+    return (
+        text if text.isprintable() and text.isascii() else CONTROL.sub(" ", normalize("NFC", text))
+    ).strip()
 
 
-def _in_one_width(values: pd.Index) -> pd.Index:
+def _in_one_width(values: list[str]) -> list[str]:
     """A label that was typed both in full-width characters and without is one label."""
-    if not values.str.contains("[\uff01-\uff5e\u3000]").any():
+    if not WIDE.search("".join(values)):
         return values
-    narrow = (distinct := values.unique()).str.translate(NARROW)
-    return distinct.where(~narrow.duplicated(keep=False), narrow)[distinct.get_indexer(values)]
+    narrow = {value: value.translate(NARROW) for value in values}
+    ways = Counter(narrow.values())
+    return [narrow[value] if ways[narrow[value]] > 1 else value for value in values]
+
+
+def _coded(positions: NDArray, values: ArrayLike) -> pd.Categorical:
+    codes, labels = pd.factorize(pd.Index(values, dtype=str))
+    return pd.Categorical.from_codes(codes[positions], labels)
 
 
 def constant(text: str, rows: pd.DataFrame) -> pd.Series:
@@ -50,22 +63,30 @@ def constant(text: str, rows: pd.DataFrame) -> pd.Series:
 
 
 def relabel(column: pd.Series, change: Callable[[pd.Index], ArrayLike]) -> pd.Series:
-    codes, labels = pd.factorize(pd.Index(change(column.cat.categories), dtype=str))
-    return pd.Series(pd.Categorical.from_codes(codes[column.cat.codes], labels), column.index)
+    return pd.Series(_coded(_positions(column), change(column.cat.categories)), column.index)
 
 
 def each(column: pd.Series, compute: Callable[[pd.Index], ArrayLike]) -> NDArray:
-    return np.asarray(compute(column.cat.categories))[column.cat.codes.to_numpy()]
+    return np.asarray(compute(column.cat.categories))[_positions(column)]
+
+
+def _positions(column: pd.Series) -> NDArray:
+    return column.array.codes  # type: ignore[attr-defined]
 
 
 def spelling(values: pd.Index) -> pd.Index:
     """One spelling for codes that mean the same: in any case, and 50.0 as 50."""
-    return values.str.normalize("NFKC").str.casefold().str.replace(r"^(-?\d+)[.,]0*$", r"\1", regex=True)
+    return pd.Index(list(map(_spelt, values.tolist())), dtype=str)
+
+
+def _spelt(text: str) -> str:
+    text = normalize("NFKC", text).casefold()
+    return whole[1] if (whole := WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def spelled(texts: Iterable[str]) -> list[str]:
     """The `spelling` that each text would have as a cell."""
-    return list(spelling(_tidied(pd.Index(list(texts), dtype=str))))
+    return [_spelt(_tidied(text)) for text in texts]
 
 
 def is_blank(column: pd.Series) -> NDArray[np.bool_]:
@@ -112,7 +133,7 @@ def flags(rows: pd.DataFrame, name: str) -> NDArray[np.bool_]:
 def numbered(rows: pd.DataFrame, *names: str) -> tuple[NDArray, NDArray]:
     """A number for each combination of values in the named columns, and the first row that has each."""
     columns = [rows[name] for name in names if name in rows]
-    return number(*[(c.cat.codes if c.dtype == "category" else c).to_numpy() for c in columns])
+    return number(*[_positions(c) if c.dtype == "category" else c.to_numpy() for c in columns])
 
 
 def place(row: pd.Series, problem: str = "") -> str:

@@ -1,5 +1,7 @@
 """Which rows count: those of the game, played by real participants, that the study does not exclude."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -18,6 +20,7 @@ from rpslab.words import counted
 LARGEST_PERIOD = 2**53
 #: Excel's errors, in English and German, and LibreOffice's.
 FORMULA_ERROR = r"#(?:N/A|NV|NAME\?|GETTING_DATA|[A-Z]+(?:/0)?!)|Err:\d+"
+MAY_HAVE_FAILED = re.compile(f"{FORMULA_ERROR}|{re.escape(NO_VALUE)}")
 
 
 def select(rows: pd.DataFrame, plan: StudyFile, reading: Reading, *, anonymous: bool) -> pd.DataFrame:
@@ -66,6 +69,8 @@ def _refuse_failed_formulas(rows: pd.DataFrame, names: list[str], plan: StudyFil
     """A failed formula is no label, number or missing choice, unless [choices] gives its error a meaning."""
     for name in names:
         values = rows[name].cat.categories
+        if not MAY_HAVE_FAILED.search("".join(values.tolist())):
+            continue
         failed = values.str.fullmatch(FORMULA_ERROR)
         if name in ("choice", "opponent_choice"):
             failed &= ~values.str.casefold().isin([code.strip().casefold() for code in plan.choices])

@@ -65,7 +65,7 @@ def test_the_padded_arrays_are_there_when_asked_for(both):
             np.testing.assert_array_equal(getattr(uneven, name), getattr(whole, name))
 
 
-@pytest.mark.slow_except("pairs")
+@pytest.mark.slow
 def test_every_table_is_the_same(both):
     whole, uneven = both
     compared = set()

@@ -53,7 +53,7 @@ def test_features_do_not_see_the_round_they_predict():
     assert same.tolist() == [True] * 21 + [False] * 9
 
 
-@pytest.mark.slow_except("0.6-*")
+@pytest.mark.slow
 @pytest.mark.parametrize(("habit", "softmax"), [(0, 1 / 3), (0.6, 0.6 + 0.4 / 3)])
 def test_accuracy_is_what_the_players_allow(habit, softmax):
     found = prediction.predict_players(prediction.habitual_players(habit, 12, rounds=600, seed=2))

@@ -1,7 +1,10 @@
+import pytest
+
 from rpslab.sessions.locate import prepared_public_studies
 from tests.commands import invoke
 
 
+@pytest.mark.slow
 def test_both_sets_from_a_folder(public_data, tmp_path, monkeypatch):
     monkeypatch.setenv("RPSLAB_DATA", str(tmp_path))
     result = invoke("data", "--from", str(public_data))

@@ -47,6 +47,7 @@ def test_json_is_strict_and_independent_of_the_workers():
     assert one["sessions_needed"][0]["sessions"] is None
 
 
+@pytest.mark.slow
 def test_a_rejected_fit_to_the_printed_values_is_flagged():
     result = as_json(f"wright-fisher --fit printed --feedback payoff {ONE_DESIGN}")
     assert result["basis"] == "theory + printed"

@@ -27,6 +27,7 @@ def test_the_mutating_cycle_has_its_hopf_bifurcation_at_one_24th():
     assert flow.spectrum(REST)[0] == pytest.approx(1j * np.sqrt(3) * 2.2 / 8, abs=1e-10)
 
 
+@pytest.mark.slow
 def test_large_patches_follow_the_mean_field_on_an_uneven_graph():
     capacity, times = 100_000, [0, 1, 3]
     graph = graph_from_links([(0, 1), (1, 2), (1, 3)], capacity=capacity)

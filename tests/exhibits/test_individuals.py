@@ -45,7 +45,7 @@ def made(design, groups, periods, players, missing=0.0, items=3):
     return Study(choices, labels.assign(a=2.0 + labels.index % 2), "stand-in", design, opponents)
 
 
-@pytest.mark.slow_except("pairs")
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("design", ["field", "pairs", "computer"])
 @settings(max_examples=17)

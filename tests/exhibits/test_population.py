@@ -22,7 +22,7 @@ DEFINED = {name for topic in (distance, motion, nash, regressions, treatment_tes
 TABLES, FIGURES = DEFINED & set(rpslab.table_names()), DEFINED & set(rpslab.figure_names())
 
 
-@pytest.mark.slow_except("two sessions", "computer")
+@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS)
 def test_any_design_gets_the_librarys_tables_and_no_checks(design, run, tmp_path):
     study = DESIGNS[design]()
@@ -41,7 +41,7 @@ def test_any_design_gets_the_librarys_tables_and_no_checks(design, run, tmp_path
     assert bool(drawn) == (design != "computer")
 
 
-@pytest.mark.slow_except("dilemma and lopsided")
+@pytest.mark.slow
 @pytest.mark.parametrize("design", GAME_DESIGNS)
 def test_any_game_gets_the_librarys_tables_and_true_words(design, run, tmp_path):
     study = GAME_DESIGNS[design]()
@@ -78,6 +78,7 @@ def test_the_paper_has_the_supplements_tables_in_its_layouts(run):
         assert [line[1:] for line in cells(report, f"table_{table}")] == lines
 
 
+@pytest.mark.slow
 def test_the_audit_judges_the_stand_in(run):
     report = run(None, ["17_audit"], runs=2000, calibration_studies=200)
     assert set(report.checks["basis"]) == {"theory", "printed", "stand-in"}
@@ -88,6 +89,7 @@ def test_the_audit_judges_the_stand_in(run):
     assert tallied == (report.checks["kind"] == "number").sum()
 
 
+@pytest.mark.slow
 def test_the_original_data_is_judged_beside_the_printed_values(run, tmp_path):
     original = replace(learner_sessions(), basis="real", original=True)
     report = run(original, ["03_distance", "06_regressions", "17_audit"], runs=2000, calibration_studies=200)
@@ -150,6 +152,7 @@ def test_a_table_follows_its_formula(run, tmp_path):
     assert regressions.table_s2(stand_in(), formula).left_out
 
 
+@pytest.mark.slow
 def test_the_sweeps_follow_the_payoffs(run, tmp_path):
     report = run(None, ["08_sweeps"], payoffs=[1.5, 1.7], runs=32)
     assert set(pd.read_csv(tmp_path / "tables/figure_s8.csv")["a"]) == {1.5, 1.7}

@@ -12,6 +12,7 @@ def no_public_data(monkeypatch, tmp_path):
     monkeypatch.setenv("RPSLAB_DATA", str(tmp_path))
 
 
+@pytest.mark.slow
 def test_public_data_chapter(run, public_data, tmp_path):
     report = run(None, ["09_public_data"])
     assert "As distributed" in report.text

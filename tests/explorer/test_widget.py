@@ -41,6 +41,7 @@ def legend(explorer):
     return [" ".join(text.get_text().split()) for text in explorer.figure().legends[0].texts]
 
 
+@pytest.mark.slow
 def test_every_control_changes_the_picture_and_leaves_no_trace():
     explorer = Explorer(learner_sessions())
     start = explorer.picture.value
@@ -248,6 +249,7 @@ def test_choosing_sessions_chooses_their_game():
     assert legend(explorer) == ["model: simulated"]
 
 
+@pytest.mark.slow
 def test_sessions_are_labelled_for_what_they_are():
     assert "not people" in legend(Explorer(learner_sessions()))[1]
     people = replace(

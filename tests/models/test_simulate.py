@@ -102,6 +102,7 @@ def test_strong_learning_over_long_runs_favours_no_strategy(model):
     assert l1_distance(count_choices(late)).mean() < 7
 
 
+@pytest.mark.slow
 def test_no_option_is_lost_for_good():
     """One round moves a weight by hundreds of e-folds, so a weight that was kept and multiplied would reach 0."""
     setting = Setting("rlf2-exp", a=100, w=5, rounds=10_000)
@@ -116,6 +117,7 @@ def test_no_option_is_lost_for_good():
     assert ours.mean() == pytest.approx(literal.mean(), abs=4 * np.sqrt((ours.var() + literal.var()) / 32))
 
 
+@pytest.mark.slow
 def test_nash_players_are_uniform_and_independent():
     choices = simulate_choices(Setting("nash"), 20_000)
     for pair in (

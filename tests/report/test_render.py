@@ -22,6 +22,7 @@ def drawn(file, colour):
     return base64.b64encode(file.read_bytes())
 
 
+@pytest.mark.slow
 def test_a_redrawn_figure_and_the_new_fingerprint_reach_the_page_without_pandoc(
     binding, tmp_path, monkeypatch
 ):

@@ -3,6 +3,7 @@ import json
 
 import pandas as pd
 import pypandoc
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +13,7 @@ from rpslab.report.text import escape, fill
 from rpslab.words import series
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.lists(st.text(st.characters(min_codepoint=33, max_codepoint=126), min_size=1), min_size=20))
 def test_pandoc_reads_escaped_text_as_plain_words(labels):

@@ -3,6 +3,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from rpslab.paths import PACKAGE
 from rpslab.runtime.source_hash import _modules, _read, source_hash
 
@@ -26,6 +28,7 @@ def test_a_checkout_with_windows_line_ends_has_the_same_hash_until_it_is_edited(
     assert hash_of_copy() != source_hash(MODULE)
 
 
+@pytest.mark.slow
 def test_every_import_that_pythons_parser_sees_is_followed():
     followed = 0
     for module, file in _modules().items():

@@ -45,6 +45,7 @@ def test_wang(public_data):
     np.testing.assert_array_equal(responses(wang_as_distributed()), responses(study)[[0, 2, 1]][:, [0, 2, 1]])
 
 
+@pytest.mark.slow
 def test_brockbank(public_data):
     study = load_study("brockbank2024")
     assert (study.choices.shape, study.design, study.tie, study.loss) == ((192, 300, 1), "computer", 0, -1)

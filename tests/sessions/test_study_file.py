@@ -89,6 +89,7 @@ def test_exclusions_say_why_and_cure_bad_rows(load):
     assert SECRET not in repr(study)
 
 
+@pytest.mark.slow
 def test_the_original_data_must_have_the_papers_design(load, refusal):
     index = pd.MultiIndex.from_product(
         [range(30), range(1, 101), range(12)], names=["session", "period", "subject"]

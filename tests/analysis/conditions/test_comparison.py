@@ -167,6 +167,7 @@ def test_the_stand_in_gets_none_of_it(trials, read):
             rpslab.table(study, name)
 
 
+@pytest.mark.slow
 def test_the_bots_differ_after_the_correction(public_data):
     table = comparison.conditions(rpslab.load_study("brockbank2024"))
     assert len(table) == 28 * 14

@@ -82,6 +82,7 @@ def test_each_game_has_the_measures_that_it_allows():
     assert table.query("measure == 'stay_after_above_average'")["treatment"].nunique() == 4
 
 
+@pytest.mark.slow
 def test_a_computer_is_fitted_only_if_it_reacted():
     bots = {"copier": Copier, "pattern": "rock,rock,paper,scissors,paper", "random": "random"}
     settings = [rpslab.Setting("nash", matching="computer", bot=bot) for bot in bots.values()]

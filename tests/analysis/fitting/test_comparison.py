@@ -18,7 +18,7 @@ from tests.games import LOPSIDED, SAFE
 NEED_OPPONENTS = {"conditional-response", "2-response-types", "3-response-types"}
 
 
-@pytest.mark.slow_except("field")
+@pytest.mark.slow
 @pytest.mark.parametrize("design", ["field", "pairs", "computer"])
 def test_fits_what_the_design_allows_on_the_same_choices(ragged, design):
     study = ragged(design, periods=30)

@@ -154,6 +154,7 @@ def test_a_mixture_of_levels_gets_no_intervals(ragged):
     assert table["withheld"].str.contains("tied modes").all()
 
 
+@pytest.mark.slow
 def test_long_sessions_do_not_underflow(ragged):
     ours, plain = both(ragged(sessions=1, periods=1200, players=2), "rlf2-exp", 0.3, 30)
     assert plain.max() < -1600

@@ -46,6 +46,7 @@ def raw(table):
     return table[table["scale"] == "raw"].set_index(["analysis", "term"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "expected"),
     [

@@ -10,6 +10,7 @@ from tests.designs import crowded, in_pairs, ragged, roughly_nash, sticky, study
 from tests.games import DILEMMA, SAFE
 
 
+@pytest.mark.slow
 def test_five_sessions_mislead_the_normal_test_only():
     sizes = (
         size_table(study_of(sticky(10, 40, 12), np.repeat([2, 4], 5)), 4_000_000)

@@ -25,6 +25,7 @@ def test_exactly_nine_tenths_is_enough_for_the_ring_and_empty_periods_do_not_cou
     assert table["ring"].iloc[0] == pytest.approx(1 / 3)
 
 
+@pytest.mark.slow
 @given(
     st.integers(2, 30),
     st.sampled_from(["nash", "rlf1-linear"]),

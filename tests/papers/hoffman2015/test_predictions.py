@@ -35,6 +35,7 @@ def test_table_s4_gives_table_s3_as_a_separate_calculation_has_it():
     assert found == pytest.approx([0.025, -0.003, -0.004, 0.036, 0.013, 0.002], abs=0.0005)
 
 
+@pytest.mark.slow
 def test_the_calibration_predicts_l2_about_as_well_as_a_line_through_the_papers_own_sessions(calibration):
     table = printed.session_distances()
     on_line = np.polyval(np.polyfit(table["l1"], table["l2"], 1), table["l1"])

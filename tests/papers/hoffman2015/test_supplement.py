@@ -91,6 +91,7 @@ def test_the_stand_in_meets_every_number_and_reproduces_none(default):
     assert not default["basis"].eq("real").any()
 
 
+@pytest.mark.slow
 def test_other_simulated_sessions_decide_nothing():
     card = scorecard(learner_sessions())
     assert set(card.loc[card["basis"] == "stand-in", "verdict"]) == {"needs-raw-data"}
@@ -181,6 +182,7 @@ def test_errata_come_from_the_printed_values(reprint):
     assert set(verdicts[wrong]) == {"erratum"}
 
 
+@pytest.mark.slow
 def test_other_sessions_declared_original_fail(original, default):
     card = scorecard(original)
     assert set(card["basis"].drop("simulations-citations")) == {"theory", "real"}
@@ -212,6 +214,7 @@ def test_matching_sessions_declared_original_reproduce_all_that_is_possible(matc
     assert not card["verdict"].isin(["consistent", "not-met", "needs-raw-data"]).any()
 
 
+@pytest.mark.slow
 def test_the_sessions_that_a_paper_printed_pass_until_a_choice_changes(original, reprint):
     sessions = printed.as_printed("table_s1")
     for metric, distance in {
@@ -243,6 +246,7 @@ def test_the_sessions_that_a_paper_printed_pass_until_a_choice_changes(original,
     assert failed.index.str.contains("frequency-1.1").all()
 
 
+@pytest.mark.slow
 def test_sessions_that_never_reach_the_centre_differ(original):
     choices = original.choices.copy()
     choices[..., :5] = 0

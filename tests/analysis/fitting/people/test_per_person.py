@@ -169,6 +169,7 @@ def table(tmp_path):
     return lambda *options: invoke("fit", tmp_path / "t.csv", "--out", tmp_path / "out", *options)
 
 
+@pytest.mark.slow
 def test_the_command_numbers_players_in_the_order_of_their_labels(table, tmp_path):
     result = table("--model", "mixed", "--model", "nash", "--per-person")
     assert result.exit_code == 0 and "Each person's own parameters in mixed" in result.output, result.output

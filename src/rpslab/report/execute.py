@@ -5,7 +5,6 @@ import os
 import sys
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +26,6 @@ KERNEL_OPTIONS = (
     "--HistoryManager.enabled=False",
     "--IPKernelApp.exec_lines=__import__('gc').set_threshold(100_000)",
 )
-#: A niceness, at which a kernel gets a tenth of the time that an urgent one does.
-GIVING_WAY = 10
 
 
 class _PromptChannel(AsyncZMQSocketChannel):
@@ -54,8 +51,7 @@ class Kernels:
         self.stopped = False
         logging.getLogger("papermill").disabled = True  # it would report each kernel that we stop as a death
 
-    def run(self, notebook: Path, executed: Path, parameters: Mapping[str, object], *, urgent: bool) -> None:
-        """One that is not `urgent` gives way to those that are, when the cores are full."""
+    def run(self, notebook: Path, executed: Path, parameters: Mapping[str, object]) -> None:
         with _scratch_folder() as scratch:
             try:
                 result = papermill.execute_notebook(
@@ -64,7 +60,7 @@ class Kernels:
                     parameters=dict(parameters),
                     kernel_name="python3",
                     language="python",
-                    kernel_manager_class=self._manager(notebook.parent, Path(scratch), urgent),
+                    kernel_manager_class=self._manager(notebook.parent, Path(scratch)),
                     progress_bar=False,
                     request_save_on_cell_execute=False,
                     stderr_file=sys.stderr,
@@ -104,7 +100,7 @@ class Kernels:
         for process in self.started:
             process.kill()
 
-    def _manager(self, folder: Path, scratch: Path, urgent: bool) -> type[AsyncKernelManager]:
+    def _manager(self, folder: Path, scratch: Path) -> type[AsyncKernelManager]:
         kernels = self
         (scratch / "matplotlibrc").touch()
         environment = os.environ | {
@@ -131,9 +127,6 @@ class Kernels:
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 await super().start_kernel(**options | {"cwd": str(folder), "env": environment})
                 kernels.started.append(self.provisioner.process)  # type: ignore[union-attr]
-                if not urgent and sys.platform != "win32":
-                    with suppress(OSError):
-                        os.setpriority(os.PRIO_PROCESS, self.provisioner.pid, os.nice(0) + GIVING_WAY)  # type: ignore[union-attr]
                 if kernels.stopped:
                     kernels.stop()
 

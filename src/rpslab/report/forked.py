@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from typing import Any
 
@@ -64,6 +65,9 @@ def _run_kernel(arguments: list[str], folder: str, environment: Mapping[str, str
     signal.signal(
         signal.SIGTTOU, signal.SIG_IGN
     )  # so that no terminal stops it for writing from the background
+    if sys.platform == "linux":
+        with suppress(OSError):  # threads that wake then wait their turn, which spares the processor's cache
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     threading.Thread(target=_end_with_the_build, daemon=True).start()
     os.chdir(folder)
     os.environ.clear()

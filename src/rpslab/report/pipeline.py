@@ -13,7 +13,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import asdict
 from importlib import import_module
@@ -33,6 +33,7 @@ from rpslab.sessions.locate import PUBLIC_FILES, input_files, prepared_public_st
 from rpslab.words import series
 
 MOST_JOBS = 4  # each kernel holds a few hundred MB, and the long notebooks use all cores themselves
+LONG = 4  # seconds
 CHAPTERS = "chapters.json"
 CONVERTED = "converted"
 PRESENTED = "presented.json"
@@ -227,36 +228,46 @@ def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str], *
     from rpslab.report.execute import Kernels
 
     kernels = Kernels(fork=fork)
-    # The longest notebook has the first call on the cores, or else it would be left to finish alone.
-    longest = max(step.notebook.seconds for step in steps)
 
     def run(step: Step) -> str:
         start = time.perf_counter()
         with _filling(step.folder) as draft:
-            parameters, urgent = {**step.parameters, "out": str(draft)}, step.notebook.seconds >= longest
-            kernels.run(step.notebook.path, draft / "executed.ipynb", parameters, urgent=urgent)
+            kernels.run(step.notebook.path, draft / "executed.ipynb", {**step.parameters, "out": str(draft)})
             _note_presentation(draft, presentation)
         return f"{step.notebook.name}{step.data_set and ' on '}{step.data_set} ({time.perf_counter() - start:.0f} s)"
 
-    # One more than the cores, since a notebook often waits: for its kernel, or for a result that another computes.
-    pool = ThreadPoolExecutor(jobs or min((os.cpu_count() or 1) + 1, MOST_JOBS))
+    pool = ThreadPoolExecutor(jobs or MOST_JOBS)
+    waiting, running = sorted(steps, key=lambda step: -step.notebook.seconds), dict[Future[str], Step]()
+
+    def start_those_that_fit() -> None:
+        while waiting and (jobs or not running or _have_room([*running.values(), waiting[0]])):
+            running[pool.submit(run, waiting[0])] = waiting[0]
+            del waiting[0]
+
     try:
-        running = {pool.submit(run, step) for step in sorted(steps, key=lambda step: -step.notebook.seconds)}
-        import_module(
-            "rpslab.report.binding.bind"
-        )  # while the notebooks run, since afterwards a core would idle
+        start_those_that_fit()
+        # While the notebooks run, since afterwards a core would idle.
+        import_module("rpslab.report.binding.bind")
         done = 0
         while running:
             # The time limit lets Ctrl-C through on Windows.
-            finished, running = wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
+            finished, _ = wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
             for future in finished:
                 done += 1
+                del running[future]
                 # Written over whatever progress bar another notebook has on this line.
                 print(f"\r[{done}/{len(steps)}] {future.result()}".ljust(79), file=sys.stderr, flush=True)
+            start_those_that_fit()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         kernels.stop()
         pool.shutdown()
+
+
+def _have_room(steps: Sequence[Step]) -> bool:
+    """For one more than the cores, since a notebook often waits. A long one has threads, and counts for more:
+    too many at once only push one another out of the processor's cache."""
+    return sum(1.5 if step.notebook.seconds >= LONG else 1 for step in steps) <= (os.cpu_count() or 1) + 1
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from rpslab.models.record import Record, reached
 from rpslab.models.scoring import Histories, columns, scoring
 from rpslab.runtime.lane_maths import exp_in_range, layout, operations
-from rpslab.runtime.lanes import Kernel, Value, compiled_once, maximum, minimum, where
+from rpslab.runtime.lanes import Kernel, Value, Variable, compiled_once, maximum, minimum, where
 from rpslab.runtime.tape import evaluate, evaluate_abreast, inputs_read, needed
 
 POINT_LANES, DRAW_LANES = 8, 32
@@ -168,6 +168,9 @@ def _compiled(
         k for k, sources in enumerate(zip(start, update, strict=True)) if varying.intersection(sources)
     ]
     other_slots = [k for k in range(len(start)) if k not in lane_slots]
+    lane_states = {
+        at: s[2] for at, s in enumerate(steps) if s[:2] == ("input", "state") and s[2] in lane_slots
+    }
     choosing = [chosen, total, *([] if drawn or softmax else [least])]
     learning = [update[k] for k in lane_slots]
     abreast = ROUNDS_A_DIVISION if drawn else ROUNDS_ABREAST if len(record.steps) >= LONG_RULE else 1
@@ -215,15 +218,32 @@ def _compiled(
         for ahead in aheads:
             row = kept_at(round_ - first) + ahead
             given = {at: kept[row + column[at] * lanes] for at in staged}
-            given |= {
-                steps.index(("input", "state", k)): state[k].value
-                for k in lane_slots
-                if ("input", "state", k) in steps
-            }
-            rounds.append(given)
+            rounds.append(given | {at: state[k].value for at, k in lane_states.items()})
             assign(lane_slots, values(learning, round_, block, given))
         found = evaluate_abreast(steps, choosing, partial(read, round_, block), arithmetic, rounds)
         return [list(map(kernel.number, each)) for each in found]
+
+    def factors(round_: Value, first: Value, block: Value, together: int) -> list[list[Value]]:
+        """As `choices`, for so many rounds. Under a random start they make one factor, which saves divisions."""
+        if not drawn:
+            return choices(round_, first, block, range(together))
+        above, below = kernel.vector(1), kernel.vector(1)
+        for ahead in range(together):
+            (one,) = choices(round_, first, block, [ahead])
+            above, below = above * one[0], below * one[1]
+        return [[above, below]]
+
+    def count_in(product: _Product, sound: Variable, above: Value, below: Value, *lightest: Value) -> None:
+        chance = (above / below).spread()
+        if real is np.float64:
+            sound.value &= reduce(operator.and_, [each >= 0 for each in (chance, *lightest)])
+        else:
+            tiny = LEAST_CHANCE[real]
+            sound.value &= (below > tiny) & (below < 1 / tiny)
+            sound.value &= minimum(above, chance) >= where(kernel.integer("strict") > 0, tiny, 0.0)
+        product.times(maximum(chance, LEAST_CHANCE[real]))
+        if lightest:
+            product.exponent.value = where(chance > 0, product.exponent.value, IMPOSSIBLE[real])
 
     def kept_at(played: Value) -> Value:
         """Where a round's first number is kept. The layout is (block of rounds, column, round)."""
@@ -257,28 +277,8 @@ def _compiled(
             last_few = stop - (stop - first & abreast - 1) if abreast > 1 else first
             for begin, end, together in [(first, last_few, abreast)] * (abreast > 1) + [(last_few, stop, 1)]:
                 with kernel.loop(end, begin, together) as round_:
-                    if drawn:
-                        above, below = kernel.vector(1), kernel.vector(1)
-                        for ahead in range(together):
-                            (one,) = choices(round_, first, block, [ahead])
-                            above, below = above * one[0], below * one[1]
-                        found = [[above, below]]
-                    else:
-                        found = choices(round_, first, block, range(together))
-                    for above, below, *lightest in found:
-                        chance = (above / below).spread()
-                        if real is np.float64:
-                            sound.value &= reduce(operator.and_, [each >= 0 for each in (chance, *lightest)])
-                        else:
-                            tiny = LEAST_CHANCE[real]
-                            sound.value &= (below > tiny) & (below < 1 / tiny)
-                            if_strict = where(kernel.integer("strict") > 0, tiny, 0.0)
-                            sound.value &= minimum(above, chance) >= if_strict
-                        product.times(maximum(chance, LEAST_CHANCE[real]))
-                        if lightest:
-                            product.exponent.value = where(
-                                chance > 0, product.exponent.value, IMPOSSIBLE[real]
-                            )
+                    for factor in factors(round_, first, block, together):
+                        count_in(product, sound, *factor)
             product.fraction.value = where(sound.value, product.fraction.value, np.nan)
             if drawn:
                 mean.add(product, kernel.rows("masses")[block])

@@ -29,7 +29,7 @@ KERNEL_OPTIONS = (
 
 
 class _PromptChannel(AsyncZMQSocketChannel):
-    async def get_msg(self, timeout: float | None = None) -> dict[str, Any]:
+    async def get_msg(self, timeout: float | None = None) -> dict[str, Any]:  # type: ignore[override]
         """Only the greeting of a new kernel sets a time limit, and then sits it out."""
         return await super().get_msg(timeout and min(timeout, GLANCE))
 

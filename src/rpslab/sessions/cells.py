@@ -71,7 +71,7 @@ def each(column: pd.Series, compute: Callable[[pd.Index], ArrayLike]) -> NDArray
 
 
 def _positions(column: pd.Series) -> NDArray:
-    return column.array.codes  # type: ignore[attr-defined]
+    return column.array.codes
 
 
 def spelling(values: pd.Index) -> pd.Index:

@@ -10,7 +10,8 @@ from rpslab.analysis.fitting.likelihood import Likelihood, lagged, score
 from rpslab.analysis.fitting.synthetic import study_of
 from rpslab.errors import InputError, Unsupported
 from rpslab.models.parameters import Parameter
-from rpslab.models.simulate import simulate
+from rpslab.models.setting import Setting
+from rpslab.models.simulate import simulate, simulate_study
 from rpslab.papers.wang2014.stratest import stratest_checks
 from rpslab.sessions.load import load_study
 from tests.games import LOPSIDED, SAFE
@@ -269,3 +270,16 @@ def test_a_fitted_model_has_its_estimates(ragged):
     assert rpslab.Setting(found.fitted()).values["repeat: tremble"] == estimates["repeat: tremble"]
     with pytest.raises(rpslab.InputError, match="mixed, nash"):
         found.fitted("ewa")
+
+
+def test_each_treatment_is_fitted_as_it_would_be_alone():
+    settings = [Setting("repeat", a=a, rounds=30, tremble=tremble) for a, tremble in ((2, 0.2), (4, 0.7))]
+    study, models = simulate_study(settings, 3), ["nash", "repeat"]
+    pooled = fit(study, models, by_treatment=True)
+    assert pooled.ranking().equals(fit(study, models).ranking())
+    assert not fit(study, models).treatments
+    for within, (*_, part) in zip(pooled.treatments, study.treatments(), strict=True):
+        assert within.parameters().equals(fit(part, models).parameters())
+    trembles = [each.parameters()["estimate"].item() for each in pooled.treatments]
+    assert trembles == pytest.approx([0.2, 0.7], abs=0.06)
+    assert not fit(study.select([0, 1, 2]), models, by_treatment=True).treatments

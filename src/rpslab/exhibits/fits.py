@@ -15,7 +15,7 @@ from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit
 from rpslab.report.text import Markdown, fill
 from rpslab.stats.means import LEVEL, holm
 from rpslab.study import Study
-from rpslab.words import series
+from rpslab.words import counted, series
 
 #: A report should take minutes at most. `rpslab fit` goes further.
 MOST_CHOICES_IN_A_REPORT = 1_000_000
@@ -89,9 +89,8 @@ def fit_tables(comparison: Comparison) -> Parts:
         )
         yield Table(tables.pop("fits_by_treatment"), basis, caption, shown=shown, name="fits_by_treatment")
         wins = Counter(each.fits[0].name for each in treatments).most_common()
-        yield Text(
-            f"With each treatment's own parameters, the best is {series(f'{name} in {n}' for name, n in wins)}."
-        )
+        places = series(f"{name} in {counted(n, 'treatment')}" for name, n in wins)
+        yield Text(f"With each treatment's own parameters, the best is {places}.")
     yield from (Table(rows, basis, name=name) for name, rows in tables.items())
 
 

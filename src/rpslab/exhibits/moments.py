@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from rpslab.analysis.moments.comparison import MomentFits
-from rpslab.analysis.moments.fit import LEVEL, MomentFit, fit_models, ranked
+from rpslab.analysis.moments.fit import COST_OF_A_PARAMETER, LEVEL, MomentFit, fit_models, ranked
 from rpslab.analysis.moments.laws import UNFITTED
 from rpslab.analysis.moments.predict import predict_coefficients, prediction_scores
 from rpslab.analysis.moments.reversal import reversal_table
@@ -86,7 +86,8 @@ def moment_fits(fits: MomentFits) -> Parts:
         "Each model at its best parameters. *Misfit* is the sum of squared gaps from the "
         f"{source_of(fits)} numbers, in standard deviations of a study of this size. A true model's is about the count "
         f"of numbers less that of its parameters. A *p* of .05 or less rejects it; the least possible is "
-        f"{p_value(1 / (1 + fits.effort.draws))}."
+        f"{p_value(1 / (1 + fits.effort.draws))}. The best in the first columns come first, allowing for their "
+        "parameters and for how widely their own studies vary."
     )
     if not rows["shown"].all():
         caption += " † marks a model that uses what was not shown, and a dash one left out for that reason."
@@ -120,7 +121,10 @@ def moment_fits(fits: MomentFits) -> Parts:
 
 
 def _by_label(rows: pd.DataFrame) -> pd.DataFrame:
-    models = rows.drop_duplicates("model").set_index("model")
+    in_order = rows.assign(score=rows["criterion"] + COST_OF_A_PARAMETER * rows["free"])
+    models = (
+        in_order.sort_values(["feedback", "rejected", "score"]).drop_duplicates("model").set_index("model")
+    )
     columns = {("", "Model"): models.index.to_series(), ("", "Parameters"): models["free"]}
     for label, own in list(rows.set_index("model").groupby("feedback"))[:MOST_LABELS]:
         heading = ": ".join(filter(None, [str(label), counted(own["numbers"].iloc[0], "number")]))

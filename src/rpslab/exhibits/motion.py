@@ -116,6 +116,8 @@ def figure_s6(study: Study) -> Parts:
 
     steps = first(Table, flow.parts(study))
     caption = _flow_caption(study.games, FEWEST_VISITS)
+    if study.built_to_match or study.original:
+        caption += " **This figure is ours:** our copy of the supplement has no Figure S6."
     yield Picture(flow_plot(steps.rows, study.games), study.basis, caption, numbers=steps.rows, number="S6")
     yield steps
     yield Text(turning(steps.rows), "It describes the stand-in, not the people." * study.built_to_match)
@@ -129,8 +131,7 @@ def _flow_caption(games: Games, fewest_visits: int) -> str:
         f"How much an action's share changes by the next period, from each share seen at least {fewest_visits} times. "
         "Dashed lines are Nash players, and cross zero at the equilibrium. A flatter line means that a share lingers.",
     )
-    merged = "Nearby states are merged in large groups and where sizes differ."
-    return f"{reading} {merged} **This figure is ours:** our copy of the supplement has no Figure S6."
+    return f"{reading} Nearby states are merged in large groups and where sizes differ."
 
 
 @exhibit

@@ -33,9 +33,9 @@ CAPTIONS = {
     "s3": "Monotonicity: the change in the probability of a choice for one more point of payoff, from probits.",
     "s4": "Autocorrelation: a count's dependence on the last period's counts, by least squares.",
 }
-TESTS = """The paper-style p clusters errors by session, and with few sessions is too small for a probit. The jackknife
-leaves out one session at a time, and Holm's correction of its p allows for the number of treatments. We call an effect
-significant if that last p is at most .05."""
+PAPER_STYLE = "The paper-style p clusters errors by session"
+TESTS = """The jackknife leaves out one session at a time, and Holm's correction of its p allows for the number of
+treatments. We call an effect significant if that last p is at most .05."""
 BOOTSTRAP = "The bootstrap's p comes from reweighting whole sessions at random."
 #: The lines of the paper's own layout.
 LINES = {
@@ -139,6 +139,7 @@ def table_s4(study: Study, strategies: str = FORMULAS["s4", 1], levels: str = FO
 def _regressions(study: Study, name: str, *formulas: str) -> Parts:
     """The paper's own formulas go to the batched fits, which give statsmodels' numbers far sooner."""
     number = name.upper()
+    tests = f"{PAPER_STYLE}{', and with few sessions is too small' * (name != 's4')}. {TESTS}"
     if not is_the_papers(name, formulas):
         rows = formula_table(study, name, formulas)
         caption: str = fill(
@@ -149,7 +150,7 @@ def _regressions(study: Study, name: str, *formulas: str) -> Parts:
             if name == "s4"
             else "Estimates are a probit's marginal effects.",
         )
-        yield Table(rows, study.basis, f"{caption} {TESTS}", shown=layout, number=number)
+        yield Table(rows, study.basis, f"{caption} {tests}", shown=layout, number=number)
         yield Text(*_each_term(rows), finding="result")
     elif study.built_to_match or study.original:
         rows = printed_tests.cells(study, regression_table(study, name))
@@ -163,7 +164,7 @@ def _regressions(study: Study, name: str, *formulas: str) -> Parts:
         yield Table(
             rows,
             study.basis,
-            f"{CAPTIONS[name]} {TESTS} {BOOTSTRAP * (name == 's4')}",
+            f"{CAPTIONS[name]} {tests} {BOOTSTRAP * (name == 's4')}",
             shown=layout,
             number=number,
         )

@@ -85,6 +85,9 @@ def moves_by_outcome(shares: pd.DataFrame, order: list[str]) -> Figure:
         if own["nash"].notna().all():
             axes.axvline(own["nash"].iloc[0], color=GREY, linewidth=0.7, linestyle="--")
         axes.set(title=f"After a {outcome}", xlabel="% of moves")
+    axes.set_xlim(
+        np.clip(axes.get_xlim(), -3, 103)
+    )  # with few sessions an interval can run past what is possible
     if several:
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure

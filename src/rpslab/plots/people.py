@@ -23,7 +23,8 @@ def people_figure(people: pd.DataFrame, logged: Collection[str] = ()) -> Figure:
         axis.hlines(heights, own["lower"], own["upper"], colors=SKY, linewidth=min(1.5, 45 / len(own)))
         axis.plot(own["estimate"], heights, ".", color=INK, markersize=2)
         axis.set_xlabel(plain(name, 16))
-        if name in logged:
+        # Within a factor of ten a log scale may have no tick, and looks like a plain one anyway.
+        if name in logged and np.divide(*axis.dataLim.intervalx[::-1]) >= 10:
             axis.set_xscale("log")
             axis.xaxis.set_major_formatter("{x:g}")
             axis.minorticks_off()

@@ -39,7 +39,7 @@ BROCKBANK_STUDY = """
 title = "Brockbank and Vul (2024)"
 notes = [
   "Collected by Erik Brockbank and Edward Vul (Cognitive Psychology 151:101654, 2024), and released as CC0.",
-  "Each person played a bot built to exploit their habits; its strategy is the treatment.",
+  "Each person played a bot built to exploit her habits; its strategy is the treatment.",
   "Two bots predict her choice from her own last one (opponent_prev_move) or two (opponent_prev_two_moves).",
   "Two predict it from the bot's last choice (bot_prev_move) or from both sides' (opponent_bot_prev_move).",
   "Two predict her step from her last choice (opponent_transitions) or the bot's (opponent_courn_transitions).",

@@ -133,15 +133,15 @@ def remarks(comparison: Comparison) -> list[str]:
     said += unseen(comparison)
     changes = {name: abs(each.sum()) for name, each in comparison.draw_changes.items()}
     if changes:
+        rough = [name for name, change in changes.items() if change > ROUGH]
         said.append(
-            f"Doubling the draws of random starts moves a score by at most {max(changes.values()):.2g}."
+            f"The held-out log-likelihood of {series(rough or changes)} is approximate: with twice the draws of the "
+            f"random start it moves by up to {max(changes.values()):z,.1f}."
+            + " It may be off by more than that."
+            * bool(rough)
         )
     if unsure := comparison.unsure:
         said[-1] += f" The order of {series(unsure)} is within the error of those draws."
-    if rough := [name for name, change in changes.items() if change > ROUGH]:
-        said.append(
-            f"The likelihood is hard to integrate for {series(rough)}, whose score may be off by several units."
-        )
     if stopped := [each.name for each in comparison.fits if not each.converged]:
         said.append(f"A search did not converge, so the fit may not be the best, for: {', '.join(stopped)}.")
     return said

@@ -28,6 +28,8 @@ from rpslab.models.setting import Rule, Setting
 from rpslab.runtime.cache import cached
 from rpslab.runtime.parallel import run_tasks
 
+#: What a free parameter adds to the criterion when models are ranked, as in AIC.
+COST_OF_A_PARAMETER = 2
 LEVEL = 0.05
 MOST_DECISIONS, MOST_CELLS = 10**11, 200
 
@@ -250,5 +252,7 @@ def _simulated_from(task: Task, parameters: dict[str, Any]) -> NDArray:
 
 
 def ranked(fits: Iterable[MomentFit]) -> list[MomentFit]:
-    """Best first: those not rejected, and among them by the criterion plus 2 for each parameter, as in AIC."""
-    return sorted(fits, key=lambda fit: (fit.rejected, fit.estimate.criterion + 2 * fit.free))
+    """Best first: those not rejected, and among them by the criterion and the cost of their parameters."""
+    return sorted(
+        fits, key=lambda fit: (fit.rejected, fit.estimate.criterion + COST_OF_A_PARAMETER * fit.free)
+    )

@@ -11,7 +11,15 @@ from rpslab.basis import MATCHED_NOTE
 from rpslab.report.binding.chapters import BoundChapter, Medium
 from rpslab.report.binding.entries import gather_parts, tally_entries
 from rpslab.report.binding.entry_list import Selections
-from rpslab.report.binding.verdicts import KINDS, MEANINGS, as_tally, name_of, tally
+from rpslab.report.binding.verdicts import (
+    EASY,
+    KINDS,
+    MEANINGS,
+    as_tally,
+    name_of,
+    tally,
+    with_doubts_in_full,
+)
 from rpslab.report.build import Build
 from rpslab.report.tables import as_markdown
 from rpslab.report.text import Markdown, unescape
@@ -109,12 +117,9 @@ def _pointer(
 
 
 def _verdicts(checks: pd.DataFrame, link: LinkToRows | None) -> list[str]:
-    """An absent star or a design constant is too easy a match to count here, unless it is in doubt."""
-    easy = {"absent-star": "star", "design": "number"}
-    kept = checks[~(checks["kind"].isin(easy) & checks["verdict"].isin(["reproduced", "consistent"]))]
-    if kept.empty:
+    counted_as = with_doubts_in_full(checks)
+    if (kept := counted_as[~counted_as["kind"].isin(EASY)]).empty:
         return []
-    kept = kept.replace({"kind": easy})
     table = tally(kept, "paper")
     if link:
         groups = kept.groupby(["paper", kept["kind"].map(KINDS), kept["verdict"].map(name_of)])["id"]

@@ -31,13 +31,15 @@ KINDS: dict[Kind, str] = {
     "absent-star": "absent stars",
     "design": "design and row counts",
 }
+#: Matches that are too easy to count with the rest, and what each is counted as if it fails.
+EASY: dict[Kind, Kind] = {"absent-star": "star", "design": "number"}
 DOUBTS = ("erratum", "differs", "not-met", "holds-in-part", "remark")
 INTRODUCTION = """
 # Scorecard {#scorecard}
 
 Each printed number, significance star and verbal claim has one of the verdicts that the first page defines. A number
 agrees with ours if it is within half its last printed digit, plus the rounding of the inputs carried through the
-computation. Entries that are easy to match are counted apart: a star that is absent, a constant of the design, a count
+computation. Easy matches are counted apart: a star that is absent, a constant of the design, a count
 of a table's rows. We worked from text extractions without figures, so what we call a slip may not be in the published
 version. `scorecard.csv` has every entry, and so does the HTML report, where they can be searched.
 """
@@ -83,6 +85,12 @@ def tally(checks: pd.DataFrame, by: str) -> pd.DataFrame:
     return counts.reset_index().astype(dict.fromkeys(counts.index.names, str))
 
 
+def with_doubts_in_full(checks: pd.DataFrame) -> pd.DataFrame:
+    """An absent star or a design constant that is in doubt counts like any star or number."""
+    agrees = checks["verdict"].isin(["reproduced", "consistent"])
+    return checks.assign(kind=checks["kind"].where(agrees, checks["kind"].replace(EASY)))
+
+
 def as_tally(table: str) -> str:
     """Marked so that a narrow screen turns the verdicts' names and shows every count."""
     return f"::: tally\n{table}\n:::"
@@ -111,7 +119,7 @@ def scorecard_chapter(
 
 
 def by_paper(checks: pd.DataFrame) -> pd.DataFrame:
-    table = tally(checks, "paper")
+    table = tally(with_doubts_in_full(checks), "paper")
     return table.assign(Paper=table["Paper"].mask(table["Paper"].duplicated(), ""))
 
 

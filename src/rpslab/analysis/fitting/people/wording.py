@@ -42,7 +42,11 @@ def prediction(score: Any) -> str:
         opening = "Knowing the person " + (
             "helps to predict her." if score.added_lower > 0 else "does not clearly help."
         )
-        interval = f" (95% interval {_per_100(score.added_lower)} to {_per_100(score.added_upper)})"
+        # An end just above 0 is the reason for the verdict, and must not be rounded away.
+        lower = (
+            f"{100 * score.added_lower:.1g}" if 0 < score.added_lower < 5e-4 else _per_100(score.added_lower)
+        )
+        interval = f" (95% interval {lower} to {_per_100(score.added_upper)})"
     gains = (
         f" Its gain over Nash play goes from {_per_100(score.pooled_gain)} with one set of parameters for all to "
         f"{_per_100(score.gain)}."

@@ -130,7 +130,7 @@ def test_the_figure_of_exploitability_counts_the_players_of_its_table(drawn):
     assert list(net_wins) == pytest.approx(list(100 * means["net"]))
 
 
-@pytest.mark.slow_except("pairs")
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [

@@ -56,6 +56,7 @@ def cells(report, table):
     return [line.replace("\\", "").replace("−", "-")[2:-2].split(" | ") for line in body.splitlines()[2:]]
 
 
+@pytest.mark.slow
 def test_the_paper_has_the_supplements_tables_in_its_layouts(run):
     report = run(None, ["03_distance", "06_regressions"], explore=True)
     assert not report.errors

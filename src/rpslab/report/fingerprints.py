@@ -52,7 +52,7 @@ def of_library() -> str:
 
 def of_science() -> str:
     """The library without what only presents results."""
-    return of_source(file for file in _library() if not PRESENTING & set(file.parents))
+    return of_source(_outside(_library(), *PRESENTING))
 
 
 def of_presentation() -> dict[str, str]:
@@ -65,12 +65,13 @@ def of_presentation() -> dict[str, str]:
 
 
 def _library() -> list[Path]:
-    source = [
-        file
-        for file in _files(PACKAGE)
-        if not {BINDING, PACKAGE / "cli", PACKAGE / "notebooks", DATA} & set(file.parents)
-    ]
-    return [HELPERS, *source, *(file for file in _files(DATA) if DATA / "downloads" not in file.parents)]
+    source = _outside(_files(PACKAGE), BINDING, PACKAGE / "cli", PACKAGE / "notebooks", DATA)
+    return [HELPERS, *source, *_outside(_files(DATA), DATA / "downloads")]
+
+
+def _outside(files: Iterable[Path], *folders: Path) -> list[Path]:
+    beginnings = tuple(f"{folder}{os.sep}" for folder in folders)
+    return [file for file in files if not str(file).startswith(beginnings)]
 
 
 def of_environment() -> str:

@@ -144,7 +144,9 @@ def naturally_sorted(texts: Iterable[str]) -> list[str]:
 
 def ranks(labels: pd.Series) -> NDArray:
     """Each row's place in the natural order of a categorical column."""
-    return labels.cat.reorder_categories(naturally_sorted(labels.cat.categories)).cat.codes.to_numpy()
+    texts, codes = labels.cat.categories.tolist(), labels.cat.codes.to_numpy()
+    places = np.argsort(sorted(range(len(texts)), key=lambda at: natural_key(texts[at])))
+    return np.append(places, -1).astype(codes.dtype)[codes]
 
 
 def number(*keys: NDArray) -> tuple[NDArray, NDArray]:

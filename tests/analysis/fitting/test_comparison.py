@@ -53,7 +53,7 @@ def test_one_session_is_ranked_by_aic_and_two_get_no_error(ragged):
     assert two["behind_se"].isna().all()
 
 
-@pytest.mark.slow_except("shape0")
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(1, 1, 2), (3, 1, 2), (3, 20, 2)])
 def test_degenerate_studies_give_finite_fits(shape):
     rocks = np.zeros(shape, np.int8)

@@ -86,6 +86,7 @@ def test_no_proof_faults_sessions_that_no_model_would_play():
     assert not broken(*transcribe(pd.DataFrame(numbers), READ))
 
 
+@pytest.mark.slow
 def test_a_lost_sign_is_unexpected_but_not_impossible(calibration):
     id = "table-s3-1-frequency-4-effect"
     honest, slipped = (
@@ -95,6 +96,7 @@ def test_a_lost_sign_is_unexpected_but_not_impossible(calibration):
     assert honest["low"] == slipped["low"] <= -0.004 <= slipped["high"] == honest["high"] < 0
 
 
+@pytest.mark.slow
 def test_absent_and_impossible_cells_predict_nothing(calibration):
     cells = {id: text for id, text in transcript().items() if id != "table-s1-payoff-2-1-l1"}
     found = predictions(cells, calibration).set_index("id")["finding"]
@@ -126,6 +128,7 @@ def test_too_small_a_calibration_is_refused():
         calibrate(10, 0)
 
 
+@pytest.mark.slow
 def test_the_figure_puts_a_mark_off_its_bar_only_if_the_number_is_outside_its_range(calibration):
     predicted = predictions(READ | {"earnings": "12.9"}, calibration)
     cells = layout(READ).merge(predicted).assign(verdict="consistent")

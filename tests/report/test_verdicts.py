@@ -7,7 +7,7 @@ import pytest
 
 from rpslab.papers.scorecard import Kind, Source, Verdict
 from rpslab.report.binding.first_page import Document, first_page
-from rpslab.report.binding.verdicts import KINDS, MEANINGS, scorecard_chapter, tally
+from rpslab.report.binding.verdicts import KINDS, MEANINGS, by_paper, scorecard_chapter, tally
 
 SOURCE = Source("Paper", "Table 1")
 RIGHT = SOURCE.number("right", "A mean", "1", 1, "theory")
@@ -41,3 +41,11 @@ def test_the_first_page_counts_an_easy_match_only_if_it_is_in_doubt():
     )
     assert (header[2:], rows) == (["Reproduced", "Erratum"], [["Paper", "numbers", "1", "1"]])
     assert MEANINGS["erratum"] in page and MEANINGS["differs"] not in page
+
+
+def test_the_scorecard_counts_a_doubt_where_the_first_page_does():
+    checks = pd.DataFrame([RIGHT, replace(RIGHT, kind="design"), replace(WRONG, kind="design")])
+    assert by_paper(checks)[["Entries", "Reproduced", "Erratum"]].to_numpy().tolist() == [
+        ["numbers", 1, 1],
+        ["design and row counts", 1, 0],
+    ]

@@ -62,9 +62,8 @@ def _run_kernel(arguments: list[str], folder: str, environment: Mapping[str, str
 
     # Not a session of its own, since Linux gives each session an equal share of the cores, however many threads it has.
     os.setpgid(0, 0)
-    signal.signal(
-        signal.SIGTTOU, signal.SIG_IGN
-    )  # so that no terminal stops it for writing from the background
+    # Or else a terminal might stop it for writing from the background.
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
     if sys.platform == "linux":
         with suppress(OSError):  # threads that wake then wait their turn, which spares the processor's cache
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

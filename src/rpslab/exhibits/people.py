@@ -80,5 +80,6 @@ def _spreads(population: pd.DataFrame) -> str:
         for row in clear.itertuples()
     ]
     return (
-        f"Players clearly differ in {series(each)}, given as the population's mean ± its standard deviation."
+        f"Under this model, the players' estimates clearly differ in {series(each)}, given as the population's "
+        "mean ± its standard deviation."
     )

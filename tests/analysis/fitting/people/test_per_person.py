@@ -41,6 +41,7 @@ def test_people_who_differ_are_told_apart_and_predicted_better():
     shown = people_differ(fits)
     assert (
         "helps to predict her" in shown.parts[1].markdown
+        and "does not prove that the players differ" in shown.parts[1].markdown
         and "clearly differ in tremble" in shown.parts[2].markdown
     )
 

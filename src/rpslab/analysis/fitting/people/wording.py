@@ -47,6 +47,10 @@ def prediction(score: Any) -> str:
             f"{100 * score.added_lower:.1g}" if 0 < score.added_lower < 5e-4 else _per_100(score.added_lower)
         )
         interval = f" (95% interval {lower} to {_per_100(score.added_upper)})"
+    caution = (
+        " That does not prove that the players differ: identical ones can gain too, if the model is wrong for them"
+        f"{' or their treatments differ' * bool(score.treatments > 1)}."
+    )
     gains = (
         f" Its gain over Nash play goes from {_per_100(score.pooled_gain)} with one set of parameters for all to "
         f"{_per_100(score.gain)}."
@@ -54,7 +58,7 @@ def prediction(score: Any) -> str:
     return (
         f"{opening} Giving each of the {counted(score.people, 'player')} her own parameters adds "
         f"{_per_100(score.added)} per 100 choices to the held-out score of {score.model}{interval}."
-        f"{gains * pd.notna(score.gain)}"
+        f"{gains * pd.notna(score.gain)}{caution * bool(score.added_lower > 0)}"
     )
 
 

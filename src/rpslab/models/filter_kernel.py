@@ -85,7 +85,7 @@ class Cases:
 @compiled_once
 def _compiled(record: Record, always_teaches: bool) -> tuple[Callable[..., None], int, int]:
     """The kernel, and how many rows of lanes and single numbers it keeps for a player. The first row is weights."""
-    steps, start, update, chosen, total, _ = scoring(record, always_teaches)
+    steps, start, update, chosen, total, *_ = scoring(record, always_teaches)
     kernel, table_columns = Kernel(LANES, np.float64, ARGUMENTS, light=True), columns(record)
     drawn = reached(steps, start, update, {"uniform"})
     wide = [bool(drawn.intersection(sources)) for sources in zip(start, update, strict=True)]

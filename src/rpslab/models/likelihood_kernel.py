@@ -159,7 +159,7 @@ def _compiled(
     record: Record, always_teaches: bool, lanes: int, real: type
 ) -> tuple[Callable[..., None], int]:
     """The kernel, and how many numbers its first passes keep for each round."""
-    steps, start, update, chosen, total, least = scoring(record, always_teaches)
+    steps, start, update, chosen, total, least, in_range = scoring(record, always_teaches)
     drawn, softmax, table_columns = bool(record.draws), record.scale is not None, columns(record)
     parameters = len(record.flat(record.checked({})))
     in_lanes, width = ("uniform", record.draws) if drawn else ("parameter", parameters)
@@ -188,9 +188,8 @@ def _compiled(
     same_for_all_points = not tuned.intersection(first_pass)
 
     kernel = Kernel(lanes, real, _arguments(real), light=True)
-    # The exponentials of a softmax are safe, if the model takes none of its own.
     arithmetic = operations(kernel)
-    if real is np.float64 and all(step[0] != "exp" for step in record.steps):
+    if real is np.float64 and in_range:
         arithmetic["exp"] = exp_in_range
     kept, count = kernel.scalars("staged"), kernel.integer("count")
     state = [

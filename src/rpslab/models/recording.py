@@ -14,7 +14,7 @@ from rpslab.models.parameters import Parameter, Shares
 from rpslab.models.record import Record
 from rpslab.models.seen import Seen, SeenGame
 from rpslab.models.state_form import filled, flattened, told
-from rpslab.runtime.tape import Number, Tape, Unrecordable, needed, operands
+from rpslab.runtime.tape import Number, Tape, Unrecordable, needed, operands, other_operands
 
 MOST_STATE, MOST_STEPS, MOST_DRAWS = 1000, 20_000, 16
 #: These mean something else where a parameter can be named.
@@ -144,19 +144,11 @@ def _as_exponentials(
 
     Returns its attractions and their common factor, or else the weights as they are and no factor.
     """
-
-    def inside(values: list[Number], operation: str, side: int | None = None) -> list[Number] | None:
-        """The other operand of each, if all are this operation with the same operand on one side."""
-        steps = [tape.steps[value.at] for value in values]
-        if any(step[0] != operation for step in steps) or (side and len({step[side] for step in steps}) > 1):
-            return None
-        return [Number(tape, step[2 if side == 1 else 1]) for step in steps]
-
-    if (exponents := inside(inside(weights, "div", 2) or weights, "exp")) is None:
+    if not (exponents := other_operands(other_operands(weights, "div", 2) or weights, "exp")):
         return weights, []
-    exponents = inside(exponents, "sub", 2) or exponents
+    exponents = other_operands(exponents, "sub", 2) or exponents
     for side in 1, 2:
-        if attractions := inside(exponents, "mul", side):
+        if attractions := other_operands(exponents, "mul", side):
             factor = tape.steps[exponents[0].at][side]
             if tape.steps[factor][:2] == ("input", "parameter") and limits[tape.steps[factor][2]] >= 0:
                 return attractions, [Number(tape, factor)]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rpslab.models.record import Record
-from rpslab.runtime.tape import Number, Step, Tape, evaluate, operands
+from rpslab.runtime.tape import Number, Step, Tape, evaluate, needed, operands, other_operands
 
 #: A softmax gives no option less than exp(this) of the best one's weight, so no parameter makes a choice impossible.
 LEAST_EXPONENT = -460.0
@@ -43,6 +43,8 @@ class Scoring(NamedTuple):
     chosen: int
     total: int
     least: int
+    #: Whether all its exponentials are those of a softmax, which stay within float64's range.
+    in_range: bool
 
 
 @lru_cache(maxsize=256)
@@ -70,20 +72,32 @@ def factorises(record: Record) -> bool:
 
 
 def scoring(record: Record, always_teaches: bool) -> Scoring:
-    tape = Tape()
+    tape, bounded = Tape(), set[int]()
 
     def copied(wanted: Any) -> list[Number]:
-        return [tape.number(each) for each in evaluate(record.steps, wanted, tape.input, tape.operations)]
+        operations = tape.operations | {"div": divided}
+        return [tape.number(each) for each in evaluate(record.steps, wanted, tape.input, operations)]
+
+    def divided(above: Any, below: Any) -> Number:
+        """A softmax within the rule is worked out as its last one is."""
+        terms, share = _terms(tape.steps, tape.number(below).at), tape.number(above).at
+        if share not in terms or any(tape.steps[at][0] != "exp" for at in terms):
+            return tape.apply("div", above, below)
+        exponents = [Number(tape, tape.steps[at][1]) for at in terms]
+        weights = exponentials(other_operands(exponents, "sub", 2) or exponents, tape.number(1))
+        return weights[terms.index(share)] / sum(weights)
 
     def exponentials(values: list[Number], scale: Number) -> list[Number]:
         best = reduce(tape.operations["max"], values)
         first, *others = exponents = [np.maximum(scale * (value - best), LEAST_EXPONENT) for value in values]
         # Making the first weight 1 saves an exponential, but products of several rounds' weights could overflow.
-        return (
+        weights = (
             list(map(np.exp, exponents))
             if record.draws
             else [tape.number(1), *(np.exp(x - first) for x in others)]
         )
+        bounded.update(weight.at for weight in weights)
+        return weights
 
     start, update, weights = copied(record.start), copied(record.update), copied(record.weights)
     if not always_teaches:
@@ -105,7 +119,17 @@ def scoring(record: Record, always_teaches: bool) -> Scoring:
     scored = tape.inputs("scored", len(weights))
     chosen = sum(share * weight * first for share, weight, first in zip(scored, weights, firsts, strict=True))
     total, least = sum(map(operator.mul, weights, firsts)), reduce(tape.operations["min"], weights)
-    positions = [[number.at for number in part] for part in (start, update)]
-    return Scoring(
-        tuple(tape.steps), positions[0], positions[1], tape.number(chosen).at, tape.number(total).at, least.at
+    starts, updates, choosing = (
+        [tape.number(each).at for each in part] for part in (start, update, (chosen, total, least))
     )
+    taken = (at for at in needed(tape.steps, starts + updates + choosing) if tape.steps[at][0] == "exp")
+    return Scoring(tuple(tape.steps), starts, updates, *choosing, in_range=bounded.issuperset(taken))
+
+
+def _terms(steps: list[Step], at: int) -> list[int]:
+    """What a sum adds up, from left to right."""
+    later = []
+    while steps[at][0] == "add":
+        _, at, last = steps[at]
+        later.append(last)
+    return [at, *reversed(later)]

@@ -26,6 +26,13 @@ class ForkedProvisioner(LocalProvisioner):
         self.process, self.pid, self.pgid = _AsPopen(child), child.pid, child.pid  # type: ignore[assignment]
         return self.connection_info
 
+    async def kill(self, restart: bool = False) -> None:
+        """Jupyter would sleep for a tenth of a second if the kernel were still there."""
+        await super().kill(restart)
+        for _ in range(round(0.1 / GLANCE)):
+            if await self.poll() is None:
+                await asyncio.sleep(GLANCE)
+
     async def wait(self) -> int | None:
         while await self.poll() is None:
             await asyncio.sleep(GLANCE)

@@ -58,5 +58,7 @@ os.environ.update(
 gc.disable()
 _load()
 _draw_once()
+# Once glibc has freed so large a block, it keeps smaller ones for reuse, and does not fetch new pages for each array.
+bytes(31 << 20)
 gc.freeze()
 gc.enable()

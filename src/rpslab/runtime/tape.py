@@ -123,6 +123,14 @@ def operands(step: Step) -> tuple[int, ...]:
     return () if step[0] in ("input", "constant") else step[1:]
 
 
+def other_operands(values: Sequence["Number"], operation: str, side: int | None = None) -> list["Number"]:
+    """The other operand of each, if all are this operation with the same operand on one side. Otherwise none."""
+    steps = [value.tape.steps[value.at] for value in values]
+    if any(step[0] != operation for step in steps) or (side and len({step[side] for step in steps}) > 1):
+        return []
+    return [Number(values[0].tape, step[2 if side == 1 else 1]) for step in steps]
+
+
 def needed(steps: Sequence[Step], wanted: Iterable[int], given: Iterable[int] = ()) -> list[int]:
     """The positions, in order, of the wanted steps and all that they rest on, down to those `given`."""
     found, ends = set(wanted), set(given)

@@ -36,5 +36,5 @@ def test_a_pdf_embeds_truetype_outlines_without_the_rules_for_placing_them():
     (stream,) = re.findall(rb"/Length1 \d+[^>]*>>\nstream\n(.*?)\nendstream", pdf, re.DOTALL)
     font = TTFont(io.BytesIO(zlib.decompress(stream)))
     assert font["glyf"]["V"].numberOfContours == 1
-    assert not {"GPOS", "GSUB"} & set(font.keys())
+    assert not {"GPOS", "GSUB", "post"} & set(font.keys())
     assert "GPOS" not in Options().drop_tables

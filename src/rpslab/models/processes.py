@@ -10,7 +10,6 @@ from scipy.special import expit, gammaln, logsumexp
 from rpslab.errors import InputError, Unsupported
 from rpslab.game import Game
 from rpslab.models import stationary
-from rpslab.models.banded_chain import solve_banded_chain
 from rpslab.models.long_run import next_chances
 from rpslab.models.recording import record
 from rpslab.models.rules import wright_fisher
@@ -135,7 +134,7 @@ def _wright_fisher_law(game: Game, states: NDArray, selection: float, mutation: 
             'mutation, or process="moran".'
         )
     numbers = np.arange(len(states))
-    return solve_banded_chain(numbers[:, None], numbers, _log_multinomial(shares, states))
+    return _solved(numbers[:, None], numbers, _log_multinomial(shares, states))
 
 
 def _wright_fisher_fixation(shares: NDArray, counts: NDArray) -> float:
@@ -145,8 +144,14 @@ def _wright_fisher_fixation(shares: NDArray, counts: NDArray) -> float:
     numbers = np.arange(len(counts))
     sources = np.append(np.repeat(numbers[1:-1], len(numbers)), numbers[[0, -1]])
     targets = np.append(np.tile(numbers, len(shares)), [1, 1])
-    law = solve_banded_chain(sources, targets, np.append(_log_multinomial(shares, counts), [0, 0]))
+    law = _solved(sources, targets, np.append(_log_multinomial(shares, counts), [0, 0]))
     return float(law[-1] / (law[0] + law[-1]))
+
+
+def _solved(sources: NDArray, targets: NDArray, log_chances: NDArray) -> NDArray:
+    from rpslab.models.banded_chain import solve_banded_chain  # Numba is slow to import, and seldom needed
+
+    return solve_banded_chain(sources, targets, log_chances)
 
 
 def _log_multinomial(shares: NDArray, counts: NDArray) -> NDArray:
@@ -169,7 +174,7 @@ def _one_at_a_time_law(
     sources, moves = np.nonzero(states[:, old])
     unit = np.eye(3, dtype=int)
     targets = stationary.position(states[sources] + (unit[new] - unit[old])[moves])
-    return solve_banded_chain(sources, targets, np.log(chances[sources, moves]))
+    return _solved(sources, targets, np.log(chances[sources, moves]))
 
 
 def _fitness(payoffs: NDArray, states: NDArray, selection: float) -> NDArray:

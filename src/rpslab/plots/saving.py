@@ -4,9 +4,10 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib as mpl
-from fontTools.subset import Options
+from fontTools import subset
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -21,7 +22,7 @@ MARGIN = 0.1
 def figure_files(name: str, figure: Figure, *, tight: bool = False) -> dict[str, bytes]:
     """A figure's PNG and PDF by path, undated so that two builds give the same bytes."""
     png, pdf = io.BytesIO(), io.BytesIO()
-    with _laid_out(figure), _without_shaping_tables():
+    with _laid_out(figure), _lean_fonts():
         box = figure.get_tightbbox().padded(MARGIN) if tight else None
         figure.savefig(png, format="png", dpi=PNG_DPI, bbox_inches=box, metadata={"Software": None})
         figure.savefig(pdf, format="pdf", dpi=PDF_DPI, bbox_inches=box, metadata={"CreationDate": None})
@@ -60,14 +61,23 @@ def _laid_out(figure: Figure) -> Iterator[None]:
 
 
 @contextmanager
-def _without_shaping_tables() -> Iterator[None]:
-    """Embed fonts without their rules for placing letters, since a PDF's letters are already placed.
+def _lean_fonts() -> Iterator[None]:
+    """Embed fonts without the names of their letters or the rules for placing them, since a PDF needs neither.
 
-    Cutting those tables down takes as long as drawing a figure, and matplotlib has no setting to leave them out.
+    Reading those takes as long as drawing a figure, and matplotlib has no setting to leave them out.
     """
-    usual = Options._drop_tables_default
-    Options._drop_tables_default = [*usual, "GDEF", "GPOS", "GSUB", "MATH"]
+    load = subset.load_font
+
+    def lean(*args: Any, **kwargs: Any) -> Any:
+        font = load(*args, **kwargs)
+        if "glyf" in font:  # TrueType, which refers to letters by number alone
+            font.setGlyphOrder([*map(str, range(font["maxp"].numGlyphs))])
+            for table in {"post", "kern", "GDEF", "GPOS", "GSUB", "MATH"}.intersection(font.keys()):
+                del font[table]
+        return font
+
+    subset.load_font = lean
     try:
         yield
     finally:
-        Options._drop_tables_default = usual
+        subset.load_font = load

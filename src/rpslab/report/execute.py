@@ -20,6 +20,7 @@ from rpslab.errors import InputError, NotebookFailed
 from rpslab.paths import cache_folder, public_data_folder
 from rpslab.report.forked import GLANCE, ForkedProvisioner
 from rpslab.report.preloading import temporary_path_is_too_long
+from rpslab.runtime.parallel import RUNNING
 
 #: Nobody will recall a command, and most of what a kernel holds is libraries, in which there is no garbage to find.
 KERNEL_OPTIONS = (
@@ -43,10 +44,10 @@ class _PromptClient(AsyncKernelClient):
 
 
 class Kernels:
-    """Runs notebooks from several threads, and can stop them all."""
+    """Runs notebooks from several threads, and can stop them all. The file `running` says how many there are."""
 
-    def __init__(self, *, fork: bool) -> None:
-        self.fork = fork
+    def __init__(self, running: Path, *, fork: bool) -> None:
+        self.running, self.fork = running, fork
         self.started: list[Any] = []
         self.stopped = False
         logging.getLogger("papermill").disabled = True  # it would report each kernel that we stop as a death
@@ -111,6 +112,7 @@ class Kernels:
             "MPLBACKEND": "",
             "RPSLAB_CACHE": str(cache_folder()),
             "RPSLAB_DATA": str(public_data_folder()),
+            RUNNING: str(self.running),
             "OPENBLAS_NUM_THREADS": "1",  # the notebooks already fill the cores
         }
 

@@ -227,7 +227,7 @@ def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str], *
         return
     from rpslab.report.execute import Kernels
 
-    kernels = Kernels(fork=fork)
+    kernels = Kernels(steps[0].folder.with_name("running"), fork=fork)
 
     def run(step: Step) -> str:
         start = time.perf_counter()
@@ -243,6 +243,7 @@ def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str], *
         while waiting and (jobs or not running or _have_room([*running.values(), waiting[0]])):
             running[pool.submit(run, waiting[0])] = waiting[0]
             del waiting[0]
+        kernels.running.write_text(str(len(running)), encoding="utf-8")
 
     try:
         start_those_that_fit()
@@ -262,6 +263,7 @@ def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str], *
         pool.shutdown(wait=False, cancel_futures=True)
         kernels.stop()
         pool.shutdown()
+        kernels.running.unlink(missing_ok=True)
 
 
 def _have_room(steps: Sequence[Step]) -> bool:

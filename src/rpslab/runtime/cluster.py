@@ -21,6 +21,8 @@ class Pool(NamedTuple):
     submit: Callable[[Any], Future]
     #: How many tasks can run at once just now.
     threads: Callable[[], int]
+    #: Whether more may be sent, to wait their turn.
+    queues: bool = True
 
 
 @contextmanager

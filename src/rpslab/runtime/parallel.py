@@ -1,5 +1,6 @@
 """Independent tasks on this machine's cores or on a Dask cluster, through one call."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,6 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPo
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
@@ -21,6 +23,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 #: Enough to keep a thread busy, and few enough that a huge job does not flood the memory or the scheduler.
 TASKS_A_THREAD = 8
+#: In a build, this variable names a file that says how many notebooks are running.
+RUNNING = "RPSLAB_RUNNING"
 _this_thread = threading.local()
 
 
@@ -84,10 +88,21 @@ def _thread_pool(function: Callable[[Any], Any], workers: int | None) -> Iterato
     try:
         # The tasks already fill the cores, on which idle BLAS threads would spin.
         with _native_libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
-            yield Pool(lambda task: executor.submit(function, task), lambda: threads)
+            submit = partial(executor.submit, function)
+            if workers or RUNNING not in os.environ:
+                yield Pool(submit, lambda: threads)
+            else:
+                yield Pool(submit, lambda: threads - _other_notebooks(), queues=False)
     finally:
         abandoned.set()
         executor.shutdown(cancel_futures=True)
+
+
+def _other_notebooks() -> int:
+    """Each is left a core, since processes side by side get more done than threads that share an interpreter."""
+    with suppress(OSError, ValueError):
+        return int(Path(os.environ[RUNNING]).read_bytes()) - 1
+    return 0
 
 
 @lru_cache(maxsize=1)
@@ -100,7 +115,7 @@ def _as_finished(pool: Pool, tasks: Mapping[int, Any]) -> Iterator[tuple[int, An
     unsent = iter(tasks.items())
     running: dict[Future, int] = {}
     while True:
-        room = max(0, TASKS_A_THREAD * max(1, pool.threads()) - len(running))
+        room = max(0, (TASKS_A_THREAD if pool.queues else 1) * max(1, pool.threads()) - len(running))
         running |= {pool.submit(task): position for position, task in islice(unsent, room)}
         if not running:
             return

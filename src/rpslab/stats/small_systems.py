@@ -13,22 +13,25 @@ AT_ONCE = 1024
 
 
 def inverse_root(covariance: NDArray) -> NDArray:
-    """The inverse of the Cholesky factor of each positive definite matrix (..., n, n)."""
-    size = covariance.shape[-1]
-    matrices = covariance.reshape(-1, size, size)
-    if len(matrices) < 100:
+    """The inverse of the Cholesky factor of each positive definite matrix (..., n, n).
+
+    It is quickest if the first axis varies fastest in memory, and the result's then does too.
+    """
+    size, count = covariance.shape[-1], covariance[..., 0, 0].size
+    if count < 100:
         return np.linalg.inv(np.linalg.cholesky(covariance))
-    inverses = np.empty_like(matrices)
-    for start in range(0, len(matrices), AT_ONCE):
-        root = np.moveaxis(matrices[start : start + AT_ONCE], 0, -1).copy()
+    inverses, step = np.empty_like(covariance), max(1, AT_ONCE * len(covariance) // count)
+    for start in range(0, len(covariance), step):
+        some = covariance[start : start + step].T
+        root = np.array(some, order="C").reshape(size, size, -1)
         inverse = np.zeros_like(root)
         for k in range(size):
             root[k:, k] -= np.einsum("ijn,jn->in", root[k:, :k], root[k, :k])
             inverse[k, k] = 1 / np.sqrt(root[k, k])
             root[k:, k] *= inverse[k, k]
             inverse[k, :k] = -inverse[k, k] * np.einsum("in,ijn->jn", root[k, :k], inverse[:k, :k])
-        inverses[start : start + AT_ONCE] = np.moveaxis(inverse, -1, 0)
-    return inverses.reshape(covariance.shape)
+        inverses[start : start + step] = inverse.reshape(some.shape).T.mT
+    return inverses
 
 
 def spline_weights(known: int, wanted: int, degree: int) -> NDArray:

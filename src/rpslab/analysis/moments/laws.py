@@ -70,7 +70,9 @@ class Law(NamedTuple):
         slopes = np.array([moment.startswith("s3") for moment in MOMENTS])
         points = np.array([[cell.game.spread * cell.players] for cell in sample.design])
         noise = sample.rounding**2 / 3 + (LEAST_SD / np.where(slopes, points, 1)) ** 2
-        whitening = inverse_root(self.covariance + noise[..., None] * np.eye(len(MOMENTS)))
+        covariance = self.covariance.copy(order="K")
+        np.einsum("...ii->...i", covariance)[:] += noise
+        whitening = inverse_root(covariance)
         vagueness = -2 * np.log(np.diagonal(whitening, axis1=-2, axis2=-1)).sum(axis=-1, where=sample.defined)
         return Weights(self.mean, whitening, vagueness)
 

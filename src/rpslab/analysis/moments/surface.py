@@ -30,7 +30,7 @@ MOST_CELLS_IN_FULL = 8
 class Surface:
     #: Each parameter's searched values. A *point* is a position in their flattened product.
     axes: dict[str, NDArray]
-    #: With a first axis for the points.
+    #: With a first axis for the points, which lie side by side in memory.
     weights: Weights
     #: (cell,): those that are fitted.
     used: NDArray
@@ -46,8 +46,8 @@ class Surface:
     def criteria(self, moments: NDArray) -> NDArray:
         """(study, point) from moments (study, cell, moment), as one product of matrices."""
         own, (rows, columns) = moments[:, self.used], np.triu_indices(moments.shape[-1])
-        terms = np.concatenate([own[..., rows] * own[..., columns], own], axis=-1).reshape(len(own), -1)
-        return np.column_stack([terms, np.ones(len(terms))]) @ self._quadratic.T
+        terms = np.concatenate([own[..., rows] * own[..., columns], own], axis=-1).mT.reshape(len(own), -1)
+        return np.column_stack([terms, np.ones(len(terms))]) @ self._quadratic
 
     def misfits(self, moments: NDArray, points: NDArray) -> NDArray:
         """(study, cell), each study at its own point."""
@@ -55,14 +55,16 @@ class Surface:
 
     @cached_property
     def _quadratic(self) -> NDArray:
-        """(point, term): the criterion's coefficients on the moments' products, on the moments, and on 1."""
-        mean, whitening, vagueness = (each[:, self.used] for each in self.weights)
-        # NumPy would make a slower call of its own for each matrix times its own transpose.
-        precision, (rows, columns) = whitening.mT.copy() @ whitening, np.triu_indices(mean.shape[-1])
-        pull = (precision @ mean[..., None])[..., 0]
-        squares = precision[..., rows, columns] * (2 - (rows == columns))
-        coefficients = np.concatenate([squares, -2 * pull], axis=-1).reshape(len(mean), -1)
-        return np.column_stack([coefficients, (pull * mean).sum(axis=(1, 2)) + vagueness.sum(axis=1)])
+        """(term, point): the criterion's coefficients on the moments' products, on the moments, and on 1."""
+        mean, root, vagueness = (each.T for each in self.weights)
+        whitened, rows = np.einsum("jk...,j...->k...", root, mean), []
+        # The root is triangular, and each product of two different moments comes twice.
+        for k in range(len(root)):
+            rows.append(np.einsum("k...,jk...->j...", root[k, k:], root[k:, k:]))
+            rows[-1][1:] *= 2
+        rows.append(-2 * np.einsum("jk...,k...->j...", root, whitened))
+        constant = (np.square(whitened).sum(axis=0) + vagueness)[self.used].sum(axis=0)
+        return np.vstack([*(each[:, self.used].reshape(-1, len(constant)) for each in rows), constant])
 
 
 def searched_parameters(model: ModelName | Rule, design: Mapping[Cell, int]) -> list[Parameter | Shares]:
@@ -139,15 +141,20 @@ def simulate_surface(
         )
         for setting, groups in zip(settings, sample.design.values(), strict=True)
     ]
-    interpolated = []
-    for values, degree in zip(by_cell(laws), (3, 1), strict=True):
-        one_point, done = values.shape[1:], 1
-        for name, wanted in axes.items():
-            known = len(simulated[name])
-            values = spline_weights(known, len(wanted), degree) @ values.reshape(done, known, -1)
-            done *= len(wanted)
-        interpolated.append(values.reshape(-1, *one_point))
-    return Surface(axes, Law(*interpolated).weighed(sample), used)
+    mean, covariance = by_cell(laws)
+    known = tuple(map(len, simulated.values()))
+    law = Law(_interpolated(mean, known, points, 3), _interpolated(covariance, known, points, 1))
+    return Surface(axes, law.weighed(sample), used)
+
+
+def _interpolated(values: NDArray, known: tuple[int, ...], wanted: tuple[int, ...], degree: int) -> NDArray:
+    """(point, ...), from the points of a grid with so many `known` values a side to those of a finer one."""
+    found = values.T.reshape(-1, *known)
+    if len(known) > 1:
+        found = spline_weights(known[0], wanted[0], degree) @ found
+    if known:
+        found = found.reshape(-1, known[-1]) @ spline_weights(known[-1], wanted[len(known) - 1], degree).T
+    return found.reshape(*values.shape[:0:-1], -1).T
 
 
 @cached

@@ -4,6 +4,7 @@ The lanes hold draws of the random start. A *case* is one history of one group. 
 draw can fall further behind than that can hold, and later come to matter.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -132,7 +133,7 @@ def _compiled(record: Record, always_teaches: bool) -> tuple[Callable[..., None]
                 weight.value = weight.value * maximum(above / below, LEAST_CHANCE)
                 for variable, value in zip(state, new, strict=True):
                     variable.value = value
-            kernel.scalars("totals")[case * players + player] = total_weight = weight.value.summed()
+            kernel.scalars("totals")[case * players + player] = total_weight = weight.value.folded(operator.add)
             weight.value = weight.value * (1 / total_weight)
             for variable, array, at in stored("new", case * players + player):
                 array[at] = variable.value

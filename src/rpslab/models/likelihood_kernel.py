@@ -90,9 +90,7 @@ class Scorer:
         lanes, real = cases.shape[2], cases.dtype.type
         kernel, staged = _compiled(self._record, self._always_teaches, lanes, real)
         size = len(wanted) * (len(blocks) if self._draws else len(cases) * lanes)
-        # With draws, the first row is where the lanes are added up.
-        spare = lanes if self._draws else 0
-        fractions, exponents = np.empty(spare + size, real), np.empty(spare + size, layout(real).word)
+        fractions, exponents = np.empty(size, real), np.empty(size, layout(real).word)
         kernel(
             table=self._tables[real],
             rows=self._histories.rows,
@@ -109,7 +107,7 @@ class Scorer:
             fractions=fractions,
             exponents=exponents,
         )
-        logs = np.log(fractions[spare:], dtype=float) + log(2) * exponents[spare:]
+        logs = np.log(fractions, dtype=float) + log(2) * exponents
         logs[logs < IMPOSSIBLE[real] // 4] = -np.inf
         return logs
 
@@ -284,7 +282,7 @@ def _compiled(
             else:
                 product.write(position * blocks + block)
         if drawn:
-            mean.write_sum(point * count + position + lanes)
+            mean.write_sum(point * count + position)
     return kernel.compile(), len(column)
 
 
@@ -324,19 +322,11 @@ class _Product:
         self.fraction.value, self.exponent.value = own + added * mass, top
 
     def write_sum(self, place: Value) -> None:
-        """The sum of the lanes, as a single number. The first row is overwritten on the way."""
-        kernel, lanes = self.kernel, self.kernel.constant(self.kernel.lanes, np.int64)
-        self.write(kernel.constant(0, np.int64))
-        fractions, exponents = kernel.scalars("fractions"), kernel.scalars("exponents")
-        top, total = (
-            kernel.variable(kernel.constant(IMPOSSIBLE[self._layout.real], self._layout.word)),
-            kernel.variable(kernel.constant(0)),
-        )
-        with kernel.loop(lanes) as lane:
-            top.value = maximum(top.value, exponents[lane])
-        with kernel.loop(lanes) as lane:
-            total.value += fractions[lane] * self._power_of_two(exponents[lane] - top.value)
-        fractions[place], exponents[place] = total.value, top.value
+        """The sum of the lanes, as a single number."""
+        top = self.exponent.value.folded(maximum)
+        terms = self.fraction.value * self._power_of_two(self.exponent.value - top)
+        self.kernel.scalars("fractions")[place] = terms.folded(operator.add)
+        self.kernel.scalars("exponents")[place] = top
 
     def write(self, row: Value) -> None:
         self.kernel.rows("fractions")[row], self.kernel.rows("exponents")[row] = (

@@ -159,15 +159,15 @@ class Value:
         """A mask as one integer, with a bit for each lane."""
         return self._like(self.kernel.builder.bitcast(self.spread().code, ir.IntType(self.kernel.lanes)))
 
-    def summed(self) -> "Value":
-        """The sum of the lanes, half to half, and so in the same order on any processor."""
-        builder, code = self.kernel.builder, self.code
-        while half := code.type.count // 2:
+    def folded(self, combine: Callable[["Value", "Value"], "Value"]) -> "Value":
+        """All lanes as one number, half with half, and so in the same order on any processor."""
+        builder, value = self.kernel.builder, self
+        while half := value.code.type.count // 2:
             picks = (
                 ir.VectorType(ir.IntType(32), half)([*range(first, first + half)]) for first in (0, half)
             )
-            code = builder.fadd(*(builder.shuffle_vector(code, code, each) for each in picks))
-        return self._like(builder.extract_element(code, INDEX(0)))
+            value = combine(*(self._like(builder.shuffle_vector(value.code, value.code, k)) for k in picks))
+        return self._like(builder.extract_element(value.code, INDEX(0)))
 
     def is_number_like(self, other: "Value") -> "Value":
         """Where neither is NaN."""

@@ -15,6 +15,8 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from rpslab.plots.style import MARK, SETTINGS, SteadyLayout, layout_options
 
 PNG_DPI, PDF_DPI = 150, 200
+#: On line drawings zlib's level 3 is quicker than its usual 6, and the files are no larger.
+PNG_OPTIONS: dict[str, Any] = {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}}
 #: In inches, around a figure that is cut to its contents.
 MARGIN = 0.1
 
@@ -24,7 +26,7 @@ def figure_files(name: str, figure: Figure, *, tight: bool = False) -> dict[str,
     png, pdf = io.BytesIO(), io.BytesIO()
     with _laid_out(figure), _lean_fonts():
         box = figure.get_tightbbox().padded(MARGIN) if tight else None
-        figure.savefig(png, format="png", dpi=PNG_DPI, bbox_inches=box, metadata={"Software": None})
+        figure.savefig(png, format="png", dpi=PNG_DPI, bbox_inches=box, **PNG_OPTIONS)
         figure.savefig(pdf, format="pdf", dpi=PDF_DPI, bbox_inches=box, metadata={"CreationDate": None})
     return {f"figures/{name}.png": png.getvalue(), f"figures/{name}.pdf": pdf.getvalue()}
 

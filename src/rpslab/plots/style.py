@@ -41,6 +41,7 @@ SETTINGS: dict[Any, Any] = {
     },
     "font.family": ["DejaVu Sans", *sorted(CJK_FONTS.intersection(fontManager.get_font_names()))],
     "font.size": 8,
+    "text.hinting": "none",  # letters are then as wide in the PNG as in the PDF, and quicker to draw
     "axes.titlesize": 8.5,
     "axes.titley": 1.0,  # otherwise every drawing measures the ticks again, in search of a height
     "axes.spines.top": False,

@@ -14,7 +14,7 @@ from typing import Any
 from jupyter_client.provisioning import LocalProvisioner
 
 #: Seconds between looks at a kernel that is starting or ending.
-GLANCE = 0.01
+GLANCE = 0.002
 
 
 class ForkedProvisioner(LocalProvisioner):
@@ -65,8 +65,9 @@ def _run_kernel(arguments: list[str], folder: str, environment: Mapping[str, str
     """Becomes what `python -m ipykernel_launcher` would be in that folder and environment."""
     from ipykernel.kernelapp import launch_new_instance
 
-    from rpslab.report.preloaded import IMPORT_PATH
+    from rpslab.report.preloaded import IMPORT_PATH, KERNEL_STARTED
 
+    os.kill(os.getppid(), KERNEL_STARTED)
     # Not a session of its own, since Linux gives each session an equal share of the cores, however many threads it has.
     os.setpgid(0, 0)
     # Or else a terminal might stop it for writing from the background.

@@ -56,7 +56,9 @@ def _mark_figure(figure: "Figure") -> None:
 
 def _record(folder: Path) -> None:
     modules = [name for name in [*sys.modules] if name.startswith("rpslab.")]
-    write_atomically(folder / RECORD, json.dumps({"modules": modules, "mark": _mark()}))
+    record, file = json.dumps({"modules": modules, "mark": _mark()}).encode(), folder / RECORD
+    if not file.exists() or file.read_bytes() != record:
+        write_atomically(file, record)
 
 
 class _PlainOutputs:

@@ -7,7 +7,10 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from importlib import import_module
 from pkgutil import walk_packages
 
@@ -17,23 +20,45 @@ LIBRARIES = (
     *("ipykernel.kernelapp", "ipykernel.debugger", "matplotlib_inline.backend_inline"),
     *("IPython.core.oinspect", "IPython.core.completerlib", "IPython.core.debugger"),
     *("IPython.extensions.storemagic", "tornado.platform.asyncio", "sqlite3"),
-    *("seaborn", "statsmodels.formula.api", "rpslab.report.kernel", "rpslab.sessions.load"),
+    *("matplotlib.pyplot", "rpslab.report.kernel", "rpslab.sessions.load", "rpslab.report.forked"),
+)
+#: The longest notebooks start first and need none of these, so they are loaded while those run.
+LATER = (
+    *("seaborn", "statsmodels.formula.api", "pandas.core.reshape.reshape", "pyarrow.pandas_compat"),
+    *("pandas.io.formats.csvs", "pandas.io.formats.html", "pandas.io.formats.string"),
 )
 #: ipykernel and seaborn import these if they can, for a person at the keyboard.
 INTERACTIVE = ("debugpy", "ipywidgets")
+#: The signal by which a kernel says so. It is one that a process ignores unless it has asked for it.
+KERNEL_STARTED = signal.SIGURG
 #: Without the folder in which the build was started.
 IMPORT_PATH = sys.path[:] = [folder for folder in sys.path if folder]
 
 
 def _load() -> None:
     analyses = [found.name for found in walk_packages([str(PACKAGE / "analysis")], "rpslab.analysis.")]
-    sys.modules.update(dict.fromkeys(INTERACTIVE))  # type: ignore[arg-type]
-    for name in (*LIBRARIES, *analyses):
-        import_module(name)
-    for name in INTERACTIVE:
-        del sys.modules[name]
+    _import([*LIBRARIES, *analyses])
     for name in (*analyses, "rpslab.sessions.kept"):
         import_module("rpslab.runtime.source_hash").source_hash(name)
+    import_module("rpslab.sessions.kept").reading_code()
+
+
+def _load_the_rest(*_: object) -> None:
+    signal.signal(KERNEL_STARTED, signal.SIG_DFL)
+    gc.disable()
+    _import(LATER)
+    gc.freeze()
+    gc.enable()
+
+
+def _import(names: Iterable[str]) -> None:
+    """One that fails is left for the notebook that needs it to report."""
+    sys.modules.update(dict.fromkeys(INTERACTIVE))  # type: ignore[arg-type]
+    for name in names:
+        with suppress(Exception):
+            import_module(name)
+    for name in INTERACTIVE:
+        del sys.modules[name]
 
 
 def _draw_once() -> None:
@@ -58,6 +83,7 @@ os.environ.update(
 gc.disable()
 _load()
 _draw_once()
+signal.signal(KERNEL_STARTED, _load_the_rest)
 # Once glibc has freed so large a block, it keeps smaller ones for reuse, and does not fetch new pages for each array.
 bytes(31 << 20)
 gc.freeze()

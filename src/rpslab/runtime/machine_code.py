@@ -15,6 +15,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from rpslab.runtime.cache import cached
 
+_NO_BYTES = ctypes.c_char * 0
+
 
 class Processor(NamedTuple):
     system: str
@@ -84,4 +86,5 @@ def _few_passes() -> Any:
 def _address(array: NDArray, dtype: DTypeLike) -> int:
     if array.dtype != dtype or not array.flags.c_contiguous:
         raise TypeError(f"A kernel needs a contiguous array of {dtype}, not one of {array.dtype}.")
-    return array.ctypes.data
+    # The first way takes a third of the time, which tells in a search's many short calls.
+    return ctypes.addressof(_NO_BYTES.from_buffer(array)) if array.flags.writeable else array.ctypes.data

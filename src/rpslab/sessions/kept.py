@@ -38,7 +38,7 @@ def kept(read: Callable[[Path], Study], path: Path) -> Study:
 
 def kept_public(make: Callable[[str, bytes], Study], name: str, content: bytes) -> Study:
     """`make(name, content)`. Chapters that start together wait for the one that reads it."""
-    return _made(make, name, content, _reading_code())
+    return _made(make, name, content, reading_code())
 
 
 @cached
@@ -51,7 +51,7 @@ def _fingerprint(path: Path) -> bytes:
     with suppress(InputError, OSError):
         files = input_files(path.absolute())
         if sum(file.stat().st_size for file in files) <= MOST_BYTES:
-            return hashlib.sha256(repr([_reading_code(), files, *map(_digest, files)]).encode()).digest()
+            return hashlib.sha256(repr([reading_code(), files, *map(_digest, files)]).encode()).digest()
     return b""
 
 
@@ -61,6 +61,6 @@ def _digest(file: Path) -> bytes:
 
 
 @cache
-def _reading_code() -> list[bytes]:
+def reading_code() -> list[bytes]:
     """It is hashed as it is, since following its imports takes longer than loading the study."""
     return [_digest(file) for file in sorted([*PACKAGE.glob("*.py"), *(PACKAGE / "sessions").rglob("*.py")])]

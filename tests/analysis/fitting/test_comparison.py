@@ -283,3 +283,10 @@ def test_each_treatment_is_fitted_as_it_would_be_alone():
     trembles = [each.parameters()["estimate"].item() for each in pooled.treatments]
     assert trembles == pytest.approx([0.2, 0.7], abs=0.06)
     assert not fit(study.select([0, 1, 2]), models, by_treatment=True).treatments
+
+
+@pytest.mark.slow
+def test_a_treatment_states_the_error_of_its_hidden_modes():
+    study = simulate_study([Setting("rlf1-exp", a=a, rounds=60) for a in (2, 4)], 3)
+    for within in fit(study, "rlf1-exp", by_treatment=True).treatments:
+        assert 0 < abs(within.ranking()["draw_change"].item()) < 10

@@ -265,8 +265,6 @@ def _fit_one(task: _Task) -> _Result:
     found = fit_with_folds(Search(likelihood, study), masks, task.like, task.tabulate)
     if not likelihood.rough:
         return found, None
-    if masks and not finer_if_doubled(model, task.draws):
-        return found, np.zeros_like(found.held_out)
     finer = Search(likelihood_of(model, study, 2 * task.draws, care="quick"), study)
     if masks:
         return found, finer.held_out(masks, found.fold_points) - found.held_out

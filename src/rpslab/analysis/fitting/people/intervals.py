@@ -125,9 +125,9 @@ def own_intervals(
     low, median, high = np.quantile(draws, [0.025, 0.5, 0.975], axis=(1, 2))
     estimate = median if number.log else draws.mean(axis=(1, 2), dtype=float)
     effective = diagnose(normal_scores(draws[..., :: -(-draws.shape[-1] // DIAGNOSED_STEPS)]))[1]
-    widest = np.quantile(draws, [0.025, 0.975])
-    low = np.where(effective < LEAST_OWN_DRAWS, np.minimum(low, widest[0]), low)
-    high = np.where(effective < LEAST_OWN_DRAWS, np.maximum(high, widest[1]), high)
+    if (few := effective < LEAST_OWN_DRAWS).any():
+        widest = np.quantile(draws, [0.025, 0.975])
+        low, high = np.where(few, [np.minimum(low, widest[0]), np.maximum(high, widest[1])], [low, high])
     low, high = _taking_in(draws, edges, low, high)
     # A person can be at a bound only if the median one can.
     typical = population.set_index("quantity").loc["median"]

@@ -13,7 +13,7 @@ from rpslab.analysis.fitting.cue_logit import CueLogit
 from rpslab.analysis.fitting.histories import Reduced
 from rpslab.analysis.fitting.likelihood import box, consecutive, single_numbers, value_at
 from rpslab.analysis.fitting.of_model import coordinates, has_unchecked_start, records, reduced_for
-from rpslab.analysis.fitting.people.scale import Scale
+from rpslab.analysis.fitting.people.scale import Scale, compiled, normal_chances
 from rpslab.models.cues import weighs_cues
 from rpslab.models.mixture import Mixture, of_type
 from rpslab.models.model import Model
@@ -78,15 +78,18 @@ class PersonalLikelihood:
     def _at_places(self, make: Callable[..., Scorer], people: NDArray) -> Callable[[NDArray], NDArray]:
         size, shape = self.scale.size, (int(people.max()) + 1, LANES)
         own, numbers, uniforms = (
-            np.empty((rows, *shape), np.float32) for rows in (size, len(self.reported), self.draws)
+            np.empty((rows, *shape), np.float32)
+            for rows in (size + self.draws, len(self.reported), self.draws)
         )
-        convert, score = self.scale.converter(own, numbers), make(people, numbers, uniforms)
+        conversions = [compiled(self.scale.numbers, own[:size], numbers)]
+        if self.draws:
+            conversions.append(compiled(normal_chances, own[size:], uniforms))
+        score = make(people, numbers, uniforms)
 
         def scored(places: NDArray) -> NDArray:
-            own[:] = places[:size]
-            convert()
-            if self.draws:
-                uniforms[:] = special.ndtr(places[size:])
+            own[:] = places
+            for convert in conversions:
+                convert()
             return score()
 
         return scored

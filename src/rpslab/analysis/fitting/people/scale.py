@@ -64,12 +64,6 @@ class Scale:
                 rows.append(np.exp(point[own.start]) if parameter.log else point[own.start])
         return np.array(rows)
 
-    def converter(self, places: NDArray, numbers: NDArray) -> Callable[[], None]:
-        """A compiled `numbers`, which fills the one float32 array (row, person, lane) from the other."""
-        tape = Tape()
-        wanted = tuple(each.at for each in self.numbers(tape.inputs("place", self.size)))
-        return _compiled(tuple(tape.steps), wanted)(people=places.shape[1], places=places, numbers=numbers)
-
     def place(self, values: Sequence[Any]) -> NDArray:
         """The place of a value of each parameter. A bound of a logit is infinitely far out."""
         lower, upper, logit, middle, unit = np.transpose(self._rows)
@@ -80,6 +74,22 @@ class Scale:
             ]
             flat = np.clip(np.hstack(point), lower, upper)
             return (np.where(logit, np.log(flat - lower) - np.log(upper - flat), flat) - middle) / unit
+
+
+def normal_chances(places: NDArray) -> NDArray:
+    """The standard normal distribution function, within 1e-7 (Abramowitz and Stegun 1964, formula 26.2.17)."""
+    t, series = 1 / (1 + 0.2316419 * abs(places)), 0
+    for coefficient in 1.330274429, -1.821255978, 1.781477937, -0.356563782, 0.319381530:
+        series = t * (series + coefficient)
+    tail = series * np.exp(-0.5 * places**2) / np.sqrt(2 * np.pi)
+    return np.where(places < 0, tail, 1 - tail)
+
+
+def compiled(function: Callable[[NDArray], NDArray], places: NDArray, numbers: NDArray) -> Callable[[], None]:
+    """What fills `numbers` with the `function` of `places`. Both are float32 arrays (row, person, lane)."""
+    tape = Tape()
+    wanted = tuple(each.at for each in function(tape.inputs("place", len(places))))
+    return _compiled(tuple(tape.steps), wanted)(people=places.shape[1], places=places, numbers=numbers)
 
 
 @compiled_once

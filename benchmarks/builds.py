@@ -1,7 +1,8 @@
 """The paper, a study's report and the quick tests, beside the first release (commit 75c06b6), which did far less.
 
 That release had no companion, stand-in search, audit or per-person fits, ranked a few models, and had 928 quick tests.
-The study has 30 sessions of 12 simulated learners for 100 periods.
+A study has 30 sessions of 12 simulated learners for 100 periods. They follow `ewa`, or else `satisficer`, for which
+each person's own parameters take longer to fit.
 """
 
 import shutil
@@ -47,12 +48,16 @@ def paper(then: Shell, now: Shell) -> Iterator[Measurement]:
 def study(then: Shell, now: Shell) -> Iterator[Measurement]:
     for shell in (then, now):
         write_study(shell.folder / "study.csv")
+        write_study(shell.folder / "other.csv", model="satisficer")
     old, new = (shell.rpslab("report study.csv --out study", cold=True) for shell in (then, now))
     yield beside("`rpslab report` on the study, cold", old, new, 1.5)
     yield Measurement("its longest notebooks", new.longest_notebooks())
-    plan = "power --fit study.csv --feedback payoff --out plan"
-    old, new = (shell.rpslab(plan, cold=True) for shell in (then, now))
-    yield beside("`rpslab power --fit` on the study, cold", old, new, 1.5)
+    old, new = (shell.rpslab("report other.csv --out other", cold=True) for shell in (then, now))
+    yield beside("`rpslab report` on the `satisficer` study, cold", old, new, 1.5)
+    for feedback in "payoff", "frequency":
+        plan = f"power --fit study.csv --feedback {feedback} --out {feedback}"
+        old, new = (shell.rpslab(plan, cold=True) for shell in (then, now))
+        yield beside(f"`rpslab power --fit` on the study's {feedback} feedback, cold", old, new, 1.5)
 
 
 def quick_tests(then: Shell, now: Shell) -> Iterator[Measurement]:

@@ -20,9 +20,11 @@ ROOT = Path(__file__).parents[1]
 MOST_BYTES = 2e9
 
 
-def write_study(path: Path, sessions: int = 30, players: int = 12, periods: int = 100) -> None:
-    """Simulated `ewa` learners in the paper's six treatments."""
-    settings = [Setting("ewa", a=a, players=players, rounds=periods) for a in (1.1, 2, 4)] * 2
+def write_study(
+    path: Path, sessions: int = 30, players: int = 12, periods: int = 100, model: str = "ewa"
+) -> None:
+    """Simulated learners in the paper's six treatments."""
+    settings = [Setting(model, a=a, players=players, rounds=periods) for a in (1.1, 2, 4)] * 2
     study = simulate_study(settings, sessions // 6, feedback=["frequency"] * 3 + ["payoff"] * 3)
     study.to_frame().to_csv(path, index=False)
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from rpslab.runtime.parallel import TASKS_A_THREAD, run_tasks, stop_if_abandoned
+from rpslab.runtime.parallel import RUNNING, TASKS_A_THREAD, run_tasks, stop_if_abandoned
 
 
 def test_results_come_in_the_order_of_the_tasks():
@@ -44,3 +44,32 @@ def test_a_failure_does_not_wait_for_a_long_task():
         run_tasks(work, ["lasts", "fails"], workers=2)
     assert not finished
     stop_if_abandoned()  # outside a job it does nothing
+
+
+@pytest.mark.parametrize(
+    ("notebooks", "workers", "threads"), [("3", None, 2), ("9", None, 1), ("3", 4, 4), ("", None, 4)]
+)
+def test_a_notebook_leaves_a_core_to_each_other_one(notebooks, workers, threads, tmp_path, monkeypatch):
+    (tmp_path / "running").write_text(notebooks)
+    monkeypatch.setenv(RUNNING, str(tmp_path / "running"))
+    monkeypatch.setattr("joblib.cpu_count", lambda: 4)
+    together, busy = threading.Barrier(threads, timeout=30), set()
+
+    def count_the_busy(task):
+        busy.add(task)
+        together.wait()
+        time.sleep(0.002)
+        count = len(busy)
+        busy.remove(task)
+        return count
+
+    assert max(run_tasks(count_the_busy, range(8), workers=workers)) == threads
+
+
+def test_a_notebook_takes_the_cores_that_others_leave(tmp_path, monkeypatch):
+    (running := tmp_path / "running").write_text("2")
+    monkeypatch.setenv(RUNNING, str(running))
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    both = threading.Barrier(2, timeout=30)
+    _, *later = run_tasks(lambda task: both.wait() if task else running.write_text("1"), range(3))
+    assert sorted(later) == [0, 1]

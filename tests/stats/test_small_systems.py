@@ -6,9 +6,10 @@ from scipy.optimize import lsq_linear
 from rpslab.stats.small_systems import bounded_descent, inverse_root, spline_weights
 
 
-def test_many_inverse_roots_are_lapacks():
+@pytest.mark.parametrize("order", "CF")
+def test_many_inverse_roots_are_lapacks(order):
     roots = np.random.default_rng(0).normal(size=(400, 3, 6, 9)) * np.logspace(-4, 2, 6)[:, None]
-    covariance = roots @ roots.mT
+    covariance = np.asarray(roots @ roots.mT, order=order)
     np.testing.assert_allclose(
         inverse_root(covariance) @ np.linalg.cholesky(covariance), [[np.eye(6)] * 3] * 400, atol=1e-7
     )

@@ -133,7 +133,9 @@ def _compiled(record: Record, always_teaches: bool) -> tuple[Callable[..., None]
                 weight.value = weight.value * maximum(above / below, LEAST_CHANCE)
                 for variable, value in zip(state, new, strict=True):
                     variable.value = value
-            kernel.scalars("totals")[case * players + player] = total_weight = weight.value.folded(operator.add)
+            kernel.scalars("totals")[case * players + player] = total_weight = weight.value.folded(
+                operator.add
+            )
             weight.value = weight.value * (1 / total_weight)
             for variable, array, at in stored("new", case * players + player):
                 array[at] = variable.value

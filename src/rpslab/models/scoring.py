@@ -123,7 +123,8 @@ def scoring(record: Record, always_teaches: bool) -> Scoring:
         [tape.number(each).at for each in part] for part in (start, update, (chosen, total, least))
     )
     taken = (at for at in needed(tape.steps, starts + updates + choosing) if tape.steps[at][0] == "exp")
-    return Scoring(tuple(tape.steps), starts, updates, *choosing, in_range=bounded.issuperset(taken))
+    above, below, lightest = choosing
+    return Scoring(tuple(tape.steps), starts, updates, above, below, lightest, bounded.issuperset(taken))
 
 
 def _terms(steps: list[Step], at: int) -> list[int]:

@@ -20,7 +20,7 @@ LIBRARIES = (
     *("ipykernel.kernelapp", "ipykernel.debugger", "matplotlib_inline.backend_inline"),
     *("IPython.core.oinspect", "IPython.core.completerlib", "IPython.core.debugger"),
     *("IPython.extensions.storemagic", "tornado.platform.asyncio", "sqlite3"),
-    *("matplotlib.pyplot", "rpslab.report.kernel", "rpslab.sessions.load", "rpslab.report.forked"),
+    *("matplotlib.pyplot", "rpslab.report.kernel", "rpslab.sessions.load"),
 )
 #: The longest notebooks start first and need none of these, so they are loaded while those run.
 LATER = (
@@ -29,7 +29,7 @@ LATER = (
 )
 #: ipykernel and seaborn import these if they can, for a person at the keyboard.
 INTERACTIVE = ("debugpy", "ipywidgets")
-#: The signal by which a kernel says so. It is one that a process ignores unless it has asked for it.
+#: A new kernel sends this to the process that forked it. One that has not asked for it ignores it.
 KERNEL_STARTED = signal.SIGURG
 #: Without the folder in which the build was started.
 IMPORT_PATH = sys.path[:] = [folder for folder in sys.path if folder]
@@ -44,7 +44,7 @@ def _load() -> None:
 
 
 def _load_the_rest(*_: object) -> None:
-    signal.signal(KERNEL_STARTED, signal.SIG_DFL)
+    signal.signal(KERNEL_STARTED, lambda *_: None)
     gc.disable()
     _import(LATER)
     gc.freeze()

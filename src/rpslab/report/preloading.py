@@ -16,7 +16,7 @@ def start(notebooks: int) -> bool:
         return False
     from multiprocessing import forkserver
 
-    forkserver.set_forkserver_preload(["rpslab.report.preloaded"])
+    forkserver.set_forkserver_preload(["rpslab.report.preloaded", "rpslab.report.forked"])
     forkserver.ensure_running()
     return True
 

@@ -86,5 +86,6 @@ def _few_passes() -> Any:
 def _address(array: NDArray, dtype: DTypeLike) -> int:
     if array.dtype != dtype or not array.flags.c_contiguous:
         raise TypeError(f"A kernel needs a contiguous array of {dtype}, not one of {array.dtype}.")
-    # The first way takes a third of the time, which tells in a search's many short calls.
-    return ctypes.addressof(_NO_BYTES.from_buffer(array)) if array.flags.writeable else array.ctypes.data
+    if array.flags.writeable:  # this takes a third of the time, which tells in a search's many short calls
+        return ctypes.addressof(_NO_BYTES.from_buffer(array))  # type: ignore[arg-type]
+    return array.ctypes.data

@@ -88,11 +88,10 @@ def _thread_pool(function: Callable[[Any], Any], workers: int | None) -> Iterato
     try:
         # The tasks already fill the cores, on which idle BLAS threads would spin.
         with _native_libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
-            submit = partial(executor.submit, function)
-            if workers or RUNNING not in os.environ:
-                yield Pool(submit, lambda: threads)
-            else:
-                yield Pool(submit, lambda: threads - _other_notebooks(), queues=False)
+            pool = Pool(lambda task: executor.submit(function, task), lambda: threads)
+            if not workers and RUNNING in os.environ:
+                pool = Pool(pool.submit, lambda: threads - _other_notebooks(), queues=False)
+            yield pool
     finally:
         abandoned.set()
         executor.shutdown(cancel_futures=True)

@@ -125,3 +125,36 @@ def test_a_player_knows_how_many_she_met():
 def test_the_maxima_on_wang2014_are_those_of_another_implementation(public_data, name, maximum):
     found = rpslab.fit(rpslab.load_study("wang2014"), name, folds=2, only_scored=[name])
     assert found.ranking()["log_likelihood"][0] == pytest.approx(maximum, abs=0.06)
+
+
+class NearlySoftmaxes(rpslab.Model):
+    """It has a softmax written by hand, a ratio that only looks like one, and one with a term twice."""
+
+    parameters = (rpslab.Parameter("pull", 0, 1000),)
+
+    def start(self):
+        return np.zeros(self.game.size)
+
+    def chances(self, counts):
+        return ratios(self.pull * counts)
+
+    def update(self, counts, seen):
+        return counts / 2 + seen.chosen
+
+
+def ratios(values):
+    weights = np.exp(values - values.max())
+    total = weights.sum()
+    return weights / total + weights / (total + 1) + weights / (total + weights[0]) + 0.01
+
+
+@pytest.mark.parametrize("pull", [0.7, 900])
+def test_ratios_of_exponentials_within_a_rule_keep_their_values(pull):
+    study, counts, expected = rpslab.simulate("nash", players=2, rounds=20), np.zeros((2, 3)), np.zeros(2)
+    for choices in study.choices[0]:
+        for seat, choice in enumerate(choices):
+            weights = ratios(pull * counts[seat])
+            expected[seat] += np.log(weights[choice] / weights.sum())
+        counts = counts / 2 + np.eye(3)[choices]
+    found = likelihood_of(NearlySoftmaxes(), study).log_likelihood(pull)
+    np.testing.assert_allclose(found, [expected], rtol=1e-10)

@@ -9,6 +9,7 @@ from rpslab.analysis.fitting.likelihood import consecutive
 from rpslab.analysis.fitting.of_model import likelihood_of
 from rpslab.analysis.fitting.people.likelihood import PersonalLikelihood
 from rpslab.analysis.fitting.people.moves import CHAINS
+from rpslab.analysis.fitting.people.scale import compiled, normal_chances
 
 
 class Overflowing(rpslab.Model):
@@ -78,3 +79,12 @@ def test_scoring_leaves_the_processor_with_its_subnormal_numbers(ragged):
     own = PersonalLikelihood(rpslab.find_model("ewa"), ragged("computer"))
     own.of(np.arange(3))(np.zeros((4, 3, CHAINS)))
     assert np.float64(1e-300) * np.float64(1e-15) > 0
+
+
+def test_a_random_start_gets_the_normal_distribution_function_of_its_place():
+    places = np.linspace(-12, 12, 2 * 100 * CHAINS, dtype=np.float32).reshape(2, 100, CHAINS)
+    uniforms = np.empty_like(places)
+    compiled(normal_chances, places, uniforms)()
+    np.testing.assert_allclose(uniforms, special.ndtr(places), rtol=0, atol=5e-7)
+    assert uniforms.min() >= 0
+    assert uniforms.max() <= 1

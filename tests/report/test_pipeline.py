@@ -217,6 +217,15 @@ def test_a_table_taller_than_a_page_keeps_every_row(project):
 
 
 @pytest.mark.slow
+def test_a_notebook_does_not_leave_cores_to_those_that_only_wait_their_turn(project):
+    project.write(
+        "first", "from rpslab.runtime import parallel\nchapter.say(f'Beside {parallel._other_notebooks()}.')"
+    )
+    project.build(jobs=1)
+    assert b"Beside 0." in project.published()["report.html"]
+
+
+@pytest.mark.slow
 def test_a_chapter_that_the_design_rules_out_is_one_sentence(project):
     refusal = "with chapter.if_supported('A test'):\n    raise rpslab.Unsupported('No groups.')\n"
     project.write("second", "import rpslab\n" + refusal * 2, prose="A long method.")

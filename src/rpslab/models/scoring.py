@@ -79,7 +79,7 @@ def scoring(record: Record, always_teaches: bool) -> Scoring:
         return [tape.number(each) for each in evaluate(record.steps, wanted, tape.input, operations)]
 
     def divided(above: Any, below: Any) -> Number:
-        """A softmax within the rule is worked out as its last one is."""
+        """A softmax inside the rule is worked out like one that gives the chances."""
         terms, share = _terms(tape.steps, tape.number(below).at), tape.number(above).at
         if share not in terms or any(tape.steps[at][0] != "exp" for at in terms):
             return tape.apply("div", above, below)

@@ -236,14 +236,14 @@ def _run(steps: list[Step], jobs: int | None, presentation: Mapping[str, str], *
             _note_presentation(draft, presentation)
         return f"{step.notebook.name}{step.data_set and ' on '}{step.data_set} ({time.perf_counter() - start:.0f} s)"
 
-    pool = ThreadPoolExecutor(jobs or MOST_JOBS)
+    pool = ThreadPoolExecutor(most := jobs or MOST_JOBS)
     waiting, running = sorted(steps, key=lambda step: -step.notebook.seconds), dict[Future[str], Step]()
 
     def start_those_that_fit() -> None:
         while waiting and (jobs or not running or _have_room([*running.values(), waiting[0]])):
             running[pool.submit(run, waiting[0])] = waiting[0]
             del waiting[0]
-        kernels.running.write_text(str(len(running)), encoding="utf-8")
+        kernels.running.write_text(str(min(len(running), most)), encoding="utf-8")
 
     try:
         start_those_that_fit()

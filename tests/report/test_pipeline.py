@@ -218,9 +218,8 @@ def test_a_table_taller_than_a_page_keeps_every_row(project):
 
 @pytest.mark.slow
 def test_a_notebook_does_not_leave_cores_to_those_that_only_wait_their_turn(project):
-    project.write(
-        "first", "from rpslab.runtime import parallel\nchapter.say(f'Beside {parallel._other_notebooks()}.')"
-    )
+    code = "from rpslab.runtime import parallel\nchapter.say(f'Beside {parallel._other_notebooks()}.')"
+    project.write("first", code, parameters='study = ""')
     project.build(jobs=1)
     assert b"Beside 0." in project.published()["report.html"]
 

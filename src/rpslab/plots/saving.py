@@ -71,11 +71,12 @@ def _lean_fonts() -> Iterator[None]:
     load = subset.load_font
 
     def lean(*args: Any, **kwargs: Any) -> Any:
-        font = load(*args, **kwargs)
+        font, needless = load(*args, **kwargs), {"kern", "GDEF", "GPOS", "GSUB", "MATH"}
         if "glyf" in font:  # TrueType, which refers to letters by number alone
             font.setGlyphOrder([*map(str, range(font["maxp"].numGlyphs))])
-            for table in {"post", "kern", "GDEF", "GPOS", "GSUB", "MATH"}.intersection(font.keys()):
-                del font[table]
+            needless.add("post")
+        for table in needless.intersection(font.keys()):
+            del font[table]
         return font
 
     subset.load_font = lean

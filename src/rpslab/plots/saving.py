@@ -15,7 +15,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from rpslab.plots.style import MARK, SETTINGS, SteadyLayout, layout_options
 
 PNG_DPI, PDF_DPI = 150, 200
-#: On line drawings zlib's level 3 is quicker than its usual 6, and the files are no larger.
+#: On line drawings zlib's level 3 is quicker than its usual 6, and the files are about as small.
 PNG_OPTIONS: dict[str, Any] = {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}}
 #: In inches, around a figure that is cut to its contents.
 MARGIN = 0.1

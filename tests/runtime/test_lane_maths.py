@@ -71,6 +71,15 @@ def test_exp_and_log_are_right_to_the_last_digits(dtype, reach):
     assert np.abs(found / expected - 1)[expected != 0].max() < 4 * np.finfo(dtype).eps
 
 
+def in_range(x):
+    return [lane_maths.exp_in_range(x)]
+
+
+def test_the_exponential_of_a_softmax_has_thirteen_digits():
+    given = np.random.default_rng(0).uniform(-460, 460, (2, 400, LANES)) * np.array([1, 1e-3])[:, None, None]
+    assert np.abs(in_lanes(in_range, given) / np.exp(given.astype(np.longdouble)) - 1).max() < 1e-13
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_exp_and_log_at_their_edges(dtype):
     edges = np.resize(np.array([0, -1e30, 1e30, np.inf, -np.inf, np.nan], dtype), (2, 2 * 3 * LANES))[

@@ -4,11 +4,15 @@ The lanes hold several values of the parameters. For a model with a random start
 instead: given a draw, a player's history fixes all her later states, so her likelihood is the mean over draws.
 Whatever is the same in all lanes is worked out once for each round, in a first pass. Its exponentials,
 which no later round depends on, are taken in a second, with rounds in the lanes.
+
+With draws, one history is played so many times over that the processor learns its choices. So each round branches to
+code for the option that was chosen, which need not touch the others.
 """
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial, reduce
+from itertools import chain
 from math import log, prod
 from typing import Any, Literal
 
@@ -16,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rpslab.models.record import Record, reached
-from rpslab.models.scoring import Histories, columns, scoring
+from rpslab.models.scoring import Histories, Ways, columns, scoring, ways_by_choice
 from rpslab.runtime.lane_maths import exp_in_range, layout, operations
 from rpslab.runtime.lanes import Kernel, Value, Variable, compiled_once, maximum, minimum, where
 from rpslab.runtime.tape import evaluate, evaluate_abreast, inputs_read, needed
@@ -54,6 +58,7 @@ class Scorer:
             bool(histories.table[:, 0].all()),
             np.diff(histories.starts).max(),
         )
+        self._by_choice = bool(draws) and _choices_are_sure(record, histories)
         self._everyone = np.arange(len(histories.starts) - 1)
         self._tables: dict[type, NDArray] = {np.float64: histories.table}
         if draws and care != "exact":
@@ -88,7 +93,7 @@ class Scorer:
     ) -> NDArray:
         """Each row of `blocks` is a range of `cases`. With draws in the lanes, it belongs to that row of `points`."""
         lanes, real = cases.shape[2], cases.dtype.type
-        kernel, staged = _compiled(self._record, self._always_teaches, lanes, real)
+        kernel, staged = _compiled(self._record, self._always_teaches, self._by_choice, lanes, real)
         size = len(wanted) * (len(blocks) if self._draws else len(cases) * lanes)
         fractions, exponents = np.empty(size, real), np.empty(size, layout(real).word)
         kernel(
@@ -110,6 +115,12 @@ class Scorer:
         logs = np.log(fractions, dtype=float) + log(2) * exponents
         logs[logs < IMPOSSIBLE[real] // 4] = -np.inf
         return logs
+
+
+def _choices_are_sure(record: Record, histories: Histories) -> bool:
+    """They are not where a level counts from several tied modes at once."""
+    scored = histories.table[:, 1 : 1 + len(record.weights)]
+    return bool(((scored.max(axis=1) == 1) & (scored.sum(axis=1) == 1))[histories.rows].all())
 
 
 def _merged(record: Record, points: NDArray, uniforms: NDArray, masses: NDArray) -> tuple[NDArray, ...]:
@@ -154,10 +165,11 @@ def _in_blocks(cases: NDArray, lanes: int, real: type) -> NDArray:
 
 @compiled_once
 def _compiled(
-    record: Record, always_teaches: bool, lanes: int, real: type
+    record: Record, always_teaches: bool, by_choice: bool, lanes: int, real: type
 ) -> tuple[Callable[..., None], int]:
     """The kernel, and how many numbers its first passes keep for each round."""
-    steps, start, update, chosen, total, least, in_range = scoring(record, always_teaches)
+    _, start, update, _, _, least, in_range = general = scoring(record, always_teaches)
+    steps, which, ways = ways_by_choice(record, general) if by_choice else Ways.only(general)
     drawn, softmax, table_columns = bool(record.draws), record.scale is not None, columns(record)
     parameters = len(record.flat(record.checked({})))
     in_lanes, width = ("uniform", record.draws) if drawn else ("parameter", parameters)
@@ -169,11 +181,10 @@ def _compiled(
     lane_states = {
         at: s[2] for at, s in enumerate(steps) if s[:2] == ("input", "state") and s[2] in lane_slots
     }
-    choosing = [chosen, total, *([] if drawn or softmax else [least])]
-    learning = [update[k] for k in lane_slots]
-    abreast = ROUNDS_A_DIVISION if drawn else ROUNDS_ABREAST if len(record.steps) >= LONG_RULE else 1
+    choosing = [way[-2:] + ([] if drawn or softmax else [least]) for way in ways]
+    learning = [[way[k] for k in lane_slots] for way in ways]
     changing = reached(steps, start, update, {"state", *(name for name, _ in table_columns)}) - varying
-    staged = [at for at in needed(steps, choosing + learning, changing) if at in changing]
+    staged = [at for at in needed(steps, chain([which], *choosing, *learning), changing) if at in changing]
     carried = changing.intersection(needed(steps, [update[k] for k in other_slots]))
     carried |= {at for at in changing if steps[at][0] == "input"}
     first_pass = [at for at in needed(steps, staged, carried) if at in carried]
@@ -209,26 +220,35 @@ def _compiled(
         found = evaluate(steps, wanted, partial(read, round_, block), arithmetic, given)
         return list(map(kernel.number, found))
 
-    def choices(round_: Value, first: Value, block: Value, aheads: Iterable[int]) -> list[list[Value]]:
-        """Learn from the rounds that lie so far ahead, in turn, and give what is `choosing` in each."""
+    def choices(played: Value, block: Value, aheads: Iterable[Any], way: int = 0) -> list[list[Value]]:
+        """Learn from the rounds that lie so far ahead of those `played`, and give what is `choosing` in each."""
         rounds = []
         for ahead in aheads:
-            row = kept_at(round_ - first) + ahead
+            row = kept_at(played) + ahead
             given = {at: kept[row + column[at] * lanes] for at in staged}
             rounds.append(given | {at: state[k].value for at, k in lane_states.items()})
-            assign(lane_slots, values(learning, round_, block, given))
-        found = evaluate_abreast(steps, choosing, partial(read, round_, block), arithmetic, rounds)
+            assign(lane_slots, values(learning[way], first, block, given))
+        found = evaluate_abreast(steps, choosing[way], partial(read, first, block), arithmetic, rounds)
         return [list(map(kernel.number, each)) for each in found]
 
-    def factors(round_: Value, first: Value, block: Value, together: int) -> list[list[Value]]:
-        """As `choices`, for so many rounds. Under a random start they make one factor, which saves divisions."""
-        if not drawn:
-            return choices(round_, first, block, range(together))
-        above, below = kernel.vector(1), kernel.vector(1)
-        for ahead in range(together):
-            (one,) = choices(round_, first, block, [ahead])
-            above, below = above * one[0], below * one[1]
-        return [[above, below]]
+    def factors_of_points(block: Value, rounds: Value) -> Iterator[list[Value]]:
+        abreast = ROUNDS_ABREAST if len(record.steps) >= LONG_RULE else 1
+        last_few = rounds & (-abreast if abreast > 1 else 0)
+        for begin, end, together in [(0, last_few, abreast)] * (abreast > 1) + [(last_few, rounds, 1)]:
+            with kernel.loop(end, begin, together) as played:
+                yield from choices(played, block, range(together))
+
+    def factors_of_draws(block: Value, rounds: Value) -> Iterator[list[Value]]:
+        with kernel.loop(rounds, step=ROUNDS_A_DIVISION) as played:
+            above, below = (kernel.variable(kernel.vector(1)) for _ in range(2))
+            with kernel.loop(minimum(rounds - played, ROUNDS_A_DIVISION)) as ahead:
+                taken = (
+                    kept[kept_at(played) + ahead + column[which] * lanes] if by_choice else kernel.constant(0)
+                )
+                for way in kernel.cases(taken.cast(np.int64), len(ways)):
+                    ((chosen, total),) = choices(played, block, [ahead], way)
+                    above.value, below.value = above.value * chosen, below.value * total
+            yield [above.value, below.value]
 
     def count_in(product: _Product, sound: Variable, above: Value, below: Value, *lightest: Value) -> None:
         chance = (above / below).spread()
@@ -271,11 +291,8 @@ def _compiled(
         with kernel.loop(blocks, first_block) as block:
             assign(lane_slots, values([start[k] for k in lane_slots], first, block))
             product, sound = _Product(kernel, real, 1, 0), kernel.variable(kernel.vector(1, bool))
-            last_few = stop - (stop - first & abreast - 1) if abreast > 1 else first
-            for begin, end, together in [(first, last_few, abreast)] * (abreast > 1) + [(last_few, stop, 1)]:
-                with kernel.loop(end, begin, together) as round_:
-                    for factor in factors(round_, first, block, together):
-                        count_in(product, sound, *factor)
+            for factor in (factors_of_draws if drawn else factors_of_points)(block, stop - first):
+                count_in(product, sound, *factor)
             product.fraction.value = where(sound.value, product.fraction.value, np.nan)
             if drawn:
                 mean.add(product, kernel.rows("masses")[block])

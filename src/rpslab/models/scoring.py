@@ -127,6 +127,48 @@ def scoring(record: Record, always_teaches: bool) -> Scoring:
     return Scoring(tuple(tape.steps), starts, updates, above, below, lightest, bounded.issuperset(taken))
 
 
+class Ways(NamedTuple):
+    """A `Scoring` with more steps. A round goes the way that the step `which` numbers."""
+
+    steps: tuple[Step, ...]
+    which: int
+    #: For each way: the update, then `chosen` and `total`.
+    each: list[list[int]]
+
+    @classmethod
+    def only(cls, general: Scoring) -> "Ways":
+        tape = Tape(general.steps)
+        which = tape.number(0).at
+        return cls(tuple(tape.steps), which, [[*general.update, general.chosen, general.total]])
+
+
+def ways_by_choice(record: Record, general: Scoring) -> Ways:
+    """A way for each option that a round can have as its sure choice, without what that makes needless."""
+    tape = Tape(general.steps)
+    floors = {
+        (tape.input("state", k).at, general.steps[general.start[k]][2])
+        for k, (start, update) in enumerate(zip(record.start, record.update, strict=True))
+        if record.steps[start][0] == "max" and record.steps[start][::2] == record.steps[update][::2]
+    }
+
+    def larger(x: Any, y: Any) -> Number:
+        """A state that starts above a floor, and is kept there, need not be held against it unless it changes."""
+        return x if (tape.number(x).at, tape.number(y).at) in floors else tape.apply("max", x, y)
+
+    def way(option: int) -> list[int]:
+        found = evaluate(
+            general.steps,
+            [*general.update, general.chosen, general.total],
+            lambda name, k: float(k == option) if name in ("scored", "chosen") else tape.input(name, k),
+            tape.operations | {"max": larger},
+        )
+        return [tape.number(each).at for each in found]
+
+    options = range(len(record.weights))
+    which, each = tape.number(tape.inputs("scored", len(options)) @ options).at, list(map(way, options))
+    return Ways(tuple(tape.steps), which, each)
+
+
 def _terms(steps: list[Step], at: int) -> list[int]:
     """What a sum adds up, from left to right."""
     later = []

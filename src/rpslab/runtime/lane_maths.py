@@ -62,19 +62,26 @@ def _power_of_two(x: Value) -> Value:
 
 def exp(x: Value) -> Value:
     """To the last digit or two of x's type. It is 0 where it would be too small for a normal number."""
-    reach = (_layout(x).bias - 1) * math.log(2)
-    return where(x < -reach, 0.0, where(x > reach, math.inf, exp_in_range(x)))
+    real, _, _, bias = _layout(x)
+    doublings, power = _nearest_power_of_two(x)
+    rest = doublings * -LOG_2[1] + (doublings * -LOG_2[0] + x)
+    found = _polynomial(rest, _series(7) if real is np.float32 else _economised(11)) * power
+    reach = (bias - 1) * math.log(2)
+    return where(x < -reach, 0.0, where(x > reach, math.inf, found))
 
 
 def exp_in_range(x: Value) -> Value:
-    """For an x whose exponential is known to be a normal number, or NaN."""
+    """To 13 digits, for a float64 whose exponential is known to be a normal number, or NaN."""
+    doublings, power = _nearest_power_of_two(x)
+    return _polynomial(doublings * -math.log(2) + x, _economised(9)) * power
+
+
+def _nearest_power_of_two(x: Value) -> tuple[Value, Value]:
+    """The whole n for which 2^n is nearest to exp(x), and 2^n."""
     real, word, fraction, bias = _layout(x)
     rounding = 1.5 * 2.0**fraction + bias
     shifted = x * (1 / math.log(2)) + rounding
-    doublings = shifted - rounding
-    rest = doublings * -LOG_2[1] + (doublings * -LOG_2[0] + x)
-    series = _polynomial(rest, _series(7) if real is np.float32 else _economised(11))
-    return series * (shifted.bits_as(word) << fraction).bits_as(real)
+    return shifted - rounding, (shifted.bits_as(word) << fraction).bits_as(real)
 
 
 def _series(degree: int) -> list[float]:

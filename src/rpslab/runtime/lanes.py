@@ -93,6 +93,18 @@ class Kernel:
         self.builder.branch(test)
         self.builder.position_at_end(after)
 
+    def cases(self, which: "Value", count: int) -> Iterator[int]:
+        """What is written in pass k over these runs only if the integer `which` is k."""
+        *bodies, after = (self._function.append_basic_block() for _ in range(count + 1))
+        switch = self.builder.switch(which.code, bodies[0])
+        for k, body in enumerate(bodies):
+            if k:
+                switch.add_case(k, body)
+            self.builder.position_at_end(body)
+            yield k
+            self.builder.branch(after)
+        self.builder.position_at_end(after)
+
     def when(self, mask: "Value") -> AbstractContextManager[Any]:
         """Skips what is written inside unless the mask holds in some lane."""
         return self.builder.if_then((~mask.packed().equals(0)).code)
@@ -133,6 +145,9 @@ class Value:
         lanes, builder = self.kernel.lanes, self.kernel.builder
         if isinstance(self.code, ir.Constant):
             return self._like(_in_every_lane(self.code, lanes))
+        if self.is_mask:  # as the bits of an integer, which leaves the vector units free
+            bits = builder.sext(self.code, ir.IntType(lanes))
+            return self._like(builder.bitcast(bits, ir.VectorType(BIT, lanes)))
         unset, zeros = (
             _in_every_lane(each, lanes) for each in (self.element(ir.Undefined), ir.IntType(32)(0))
         )
@@ -296,9 +311,9 @@ def where(condition: Value, x: Any, y: Any) -> Value:
     if not isinstance(x, Value) and not isinstance(y, Value):
         x = kernel.constant(x)
     x, y = _alike(x, y)
-    if condition.wide or x.wide:  # one condition for all lanes would become a branch, and be mispredicted
-        condition, x, y = condition.spread(), x.spread(), y.spread()
     mask = condition if condition.is_mask else ~condition.equals(0)
+    if mask.wide or x.wide:  # one condition for all lanes would become a branch, and be mispredicted
+        mask, x, y = mask.spread(), x.spread(), y.spread()
     return Value(kernel, kernel.builder.select(mask.code, x.code, y.code))
 
 

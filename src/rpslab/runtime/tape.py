@@ -38,9 +38,9 @@ class Unrecordable(TypeError):
 
 
 class Tape:
-    def __init__(self) -> None:
-        self.steps: list[Step] = []
-        self._positions: dict[Step, int] = {}
+    def __init__(self, steps: Iterable[Step] = ()) -> None:
+        self.steps = list(steps)
+        self._positions = {step: at for at, step in enumerate(self.steps)}
         self._decided: dict[int, bool] = {}
         #: Each operation, as `evaluate` takes them: evaluating with these copies steps onto this tape.
         self.operations = {name: partial(self.apply, name) for name in ON_ARRAYS}

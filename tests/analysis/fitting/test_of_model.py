@@ -6,6 +6,7 @@ import pytest
 import rpslab
 from rpslab.analysis.fitting.likelihood import score
 from rpslab.analysis.fitting.of_model import likelihood_of
+from rpslab.analysis.fitting.starting_draws import starting_draws
 from tests.games import DILEMMA, LOPSIDED, SAFE
 
 RESPONSES = {"win": [0.5, 0.3, 0.2], "tie": [0.1, 0.6, 0.3], "loss": [0.25, 0.35, 0.4]}
@@ -155,3 +156,32 @@ def test_points_of_a_random_start_score_together_as_they_do_alone(name):
     if likelihood.near:
         likelihood = likelihood.near(points[0])
     np.testing.assert_allclose(likelihood.at(points), [likelihood.at(point) for point in points], rtol=1e-12)
+
+
+@pytest.mark.slow_except("(0.1, 0.5)")
+@pytest.mark.parametrize("floors", [(0.5, 0.5), (0.1, 0.5), (0.5, 0.1), (None, 0.5)], ids=str)
+def test_a_floor_binds_on_actions_that_were_not_chosen(floors):
+    """Unless she starts above the same one, which lets a round pass over them."""
+    at_first, later = floors
+
+    class Floored(rpslab.Model):
+        def start(self):
+            drawn = self.uniform(self.game.size)
+            return drawn if at_first is None else np.maximum(drawn, at_first)
+
+        def chances(self, weights):
+            return weights
+
+        def update(self, weights, seen):
+            return np.maximum(weights + seen.chosen * (seen.payoff - 1) / 8, later)
+
+    study = rpslab.simulate("nash", players=2, rounds=11, runs=3)
+    (points, masses), expected = starting_draws(64, 3), np.zeros(study.shape[::2])
+    for seat in np.ndindex(expected.shape):
+        weights, each = np.maximum(points, at_first or 0), masses
+        for own, other in study.choices[seat[0]][:, [seat[1], 1 - seat[1]]]:
+            each = each * weights[own] / weights.sum(axis=0)
+            weights[own] += (study.game.payoffs[own, other] - 1) / 8
+            weights = np.maximum(weights, later)
+        expected[seat] = np.log(each.sum())
+    np.testing.assert_allclose(likelihood_of(Floored, study, 64).log_likelihood(), expected, rtol=1e-12)

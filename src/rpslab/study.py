@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -27,6 +27,8 @@ SHOWN = {
 }
 #: The two screens of Hoffman et al. (2015), which our own experiment has too.
 USUAL_SCREENS = {"frequency": frozenset({"payoff", "counts"}), "payoff": frozenset({"payoff", "average"})}
+#: A fit asks a study for its games a thousand times.
+_usual_game = lru_cache(maxsize=256)(Game.rps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,7 @@ class Study:
     def by_game(self) -> list[tuple[Game, NDArray]]:
         """Each game that was played, with the positions of its groups."""
         codes, keys = pd.factorize(self.labels["game" if self.games else "a"].to_numpy(), sort=True)
-        games = [self.games[key] if self.games else Game.rps(key, self.tie, self.loss) for key in keys]
+        games = [self.games[key] if self.games else _usual_game(key, self.tie, self.loss) for key in keys]
         return [(game, np.flatnonzero(codes == k)) for k, game in enumerate(games)]
 
     @property

@@ -11,6 +11,7 @@ from fontTools import subset
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
 
 from rpslab.plots.style import MARK, SETTINGS, SteadyLayout, layout_options
 
@@ -56,6 +57,9 @@ def _laid_out(figure: Figure) -> Iterator[None]:
             if engine:
                 engine.execute(figure)
                 figure.set_layout_engine(None)
+            # For the ligature in "payoff", matplotlib 3.11 would cut and embed the font a second time.
+            for text in figure.findobj(Text) if hasattr(Text, "set_fontfeatures") else ():
+                text.set_fontfeatures(text.get_fontfeatures() or ["-liga"])
             yield
         finally:
             figure.set_dpi(dpi)

@@ -78,7 +78,7 @@ def by_regression(places: NDArray, heights: NDArray, centres: NDArray, deviation
     j, k = np.triu_indices(size)
     terms = np.empty((people, size + len(j) + 1, count), np.float32)
     terms[:, :size] = whitening.astype(np.float32) @ (places - anchors[..., None].astype(np.float32))
-    terms[:, size:-1] = terms[:, j] * terms[:, k]
+    multiply_pairs(terms, j, k, out=terms[:, size:-1])
     terms[:, -1] = np.fmax(heights - heights.max(axis=1, keepdims=True), -1e3)
     terms -= terms.mean(axis=-1, keepdims=True)
     products = (terms @ terms.transpose(0, 2, 1)).astype(float) / count
@@ -105,6 +105,13 @@ def moments(draws: NDArray) -> tuple[NDArray, NDArray]:
     return means, gaps @ gaps.swapaxes(-1, -2) / draws.shape[-1] * (
         0.999 + 0.001 * diagonal
     ) + 1e-10 * diagonal
+
+
+def multiply_pairs(rows: NDArray, j: NDArray, k: NDArray, out: NDArray) -> NDArray:
+    """`rows[:, j] * rows[:, k]`, without copying each row again for every pair."""
+    for place, pair in enumerate(zip(j, k, strict=True)):
+        np.multiply(*(rows[:, each] for each in pair), out=out[:, place])
+    return out
 
 
 def _positive(matrices: NDArray) -> NDArray:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from rpslab.analysis.fitting.people.quadratics import moments
+from rpslab.analysis.fitting.people.quadratics import moments, multiply_pairs
 from rpslab.stats.small_systems import inverse_root
 
 PARTS, FREEDOM, EM_STEPS = 6, 4, 4
@@ -48,7 +48,8 @@ def _mixture(draws: NDArray, random: np.random.Generator) -> tuple[NDArray, NDAr
     people, size, count = draws.shape
     j, k = np.tril_indices(size + 1)
     points = np.concatenate([np.ones_like(draws[:, :1]), draws], axis=1)
-    products, sums = points[:, j] * points[:, k], np.empty((people, PARTS, size + 1, size + 1))
+    products = multiply_pairs(points, j, k, out=np.empty((people, len(j), count), draws.dtype))
+    sums = np.empty((people, PARTS, size + 1, size + 1))
 
     def parts(belonging: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         sums[..., j, k] = sums[..., k, j] = belonging @ products.swapaxes(1, 2)

@@ -8,7 +8,7 @@ from rpslab.analysis.fitting.people.fit import MOST_CHOICES
 from rpslab.analysis.fitting.people.results import PerPerson
 from rpslab.errors import Unsupported
 from rpslab.exhibits.formats import decimals
-from rpslab.models.catalogue import ModelName, find_model
+from rpslab.models.catalogue import ModelName
 from rpslab.models.parameters import Parameter
 from rpslab.report.exhibit import Parts, Picture, Table, Text, exhibit
 from rpslab.report.text import fill
@@ -25,8 +25,7 @@ def fit_for_a_report(study: Study, model: ModelName) -> Comparison:
             f"This study has {choices:,} choices, and a report fits each person's parameters to at most "
             f"{MOST_CHOICES_IN_A_REPORT:,}. rpslab fit --per-person takes up to {MOST_CHOICES:,}."
         )
-    found = find_model(model)
-    return fit(study, found, only_scored=[found.name], per_person=True)
+    return fit(study, model, per_person=True)
 
 
 @exhibit

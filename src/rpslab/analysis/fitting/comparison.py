@@ -27,6 +27,7 @@ from rpslab.errors import InputError, Unsupported
 from rpslab.models.catalogue import ModelName, find_model, model_names
 from rpslab.models.model import Model
 from rpslab.models.scoring import factorises
+from rpslab.runtime.cache import cached
 from rpslab.runtime.parallel import run_tasks
 from rpslab.study import Study
 
@@ -251,12 +252,14 @@ def _settle(whole: _Contest, parts: list[_Contest], workers: int | None, progres
 
 def _take_a_turn(contests: list[_Contest], workers: int | None, progress: str | None) -> None:
     tasks = [task for contest in contests for task in contest.tasks]
-    done = run_tasks(_fit_one, tasks, workers=workers, progress=progress, resume=True)
+    done = run_tasks(_fit_one, tasks, workers=workers, progress=progress)
     for contest, own in zip(contests, consecutive([len(each.tasks) for each in contests]), strict=True):
         contest.receive(done[own])
 
 
+@cached
 def _fit_one(task: _Task) -> _Result:
+    """Two chapters that want the same fit at once share it."""
     study, masks, model = task.folded.study, task.folded.held_out, task.candidate.model
     try:
         likelihood = likelihood_of(model, study, task.draws, care="quick")

@@ -109,8 +109,8 @@ def moments(draws: NDArray) -> tuple[NDArray, NDArray]:
 
 def multiply_pairs(rows: NDArray, j: NDArray, k: NDArray, out: NDArray) -> NDArray:
     """`rows[:, j] * rows[:, k]`, without copying each row again for every pair."""
-    for place, pair in enumerate(zip(j, k, strict=True)):
-        np.multiply(*(rows[:, each] for each in pair), out=out[:, place])
+    for place, (one, other) in enumerate(zip(j, k, strict=True)):
+        np.multiply(rows[:, one], rows[:, other], out=out[:, place])
     return out
 
 

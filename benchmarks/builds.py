@@ -1,8 +1,8 @@
 """The paper, a study's report and the quick tests, beside the first release (commit 75c06b6), which did far less.
 
 That release had no companion, stand-in search, audit or per-person fits, ranked a few models, and had 928 quick tests.
-A study has 30 sessions of 12 simulated learners for 100 periods. They follow `ewa`, or else `satisficer`, for which
-each person's own parameters take longer to fit.
+A study has 30 sessions of 12 simulated learners for 100 periods. They follow `ewa`. The report is also timed on
+`nash` and `satisficer` players, for whom each person's own parameters take longer to fit.
 """
 
 import shutil
@@ -14,6 +14,8 @@ from benchmarks.released import RELEASE, released
 from benchmarks.shell import ROOT, Run, Shell, write_study
 from benchmarks.timing import Measurement
 from rpslab.sessions.locate import prepared_public_studies
+
+OTHER_PLAYERS = ("nash", "satisficer")
 
 #: Each is a file of the checkout, some text in it, and what an editor might make of that.
 EDITS = {
@@ -48,12 +50,14 @@ def paper(then: Shell, now: Shell) -> Iterator[Measurement]:
 def study(then: Shell, now: Shell) -> Iterator[Measurement]:
     for shell in (then, now):
         write_study(shell.folder / "study.csv")
-        write_study(shell.folder / "other.csv", model="satisficer")
+        for model in OTHER_PLAYERS:
+            write_study(shell.folder / f"{model}.csv", model=model)
     old, new = (shell.rpslab("report study.csv --out study", cold=True) for shell in (then, now))
     yield beside("`rpslab report` on the study, cold", old, new, 1.5)
     yield Measurement("its longest notebooks", new.longest_notebooks())
-    old, new = (shell.rpslab("report other.csv --out other", cold=True) for shell in (then, now))
-    yield beside("`rpslab report` on the `satisficer` study, cold", old, new, 1.5)
+    for model in OTHER_PLAYERS:
+        old, new = (shell.rpslab(f"report {model}.csv --out {model}", cold=True) for shell in (then, now))
+        yield beside(f"`rpslab report` on the `{model}` study, cold", old, new, 1.5)
     for feedback in "payoff", "frequency":
         plan = f"power --fit study.csv --feedback {feedback} --out {feedback}"
         old, new = (shell.rpslab(plan, cold=True) for shell in (then, now))

@@ -22,7 +22,16 @@ from numpy.typing import NDArray
 from rpslab.models.record import Record, reached
 from rpslab.models.scoring import Histories, Ways, columns, scoring, ways_by_choice
 from rpslab.runtime.lane_maths import exp_in_range, layout, operations
-from rpslab.runtime.lanes import Kernel, Value, Variable, compiled_once, maximum, minimum, where
+from rpslab.runtime.lanes import (
+    Kernel,
+    Value,
+    Variable,
+    compiled_once,
+    maximum,
+    minimum,
+    where,
+    without_subnormals,
+)
 from rpslab.runtime.tape import evaluate, evaluate_abreast, inputs_read, needed
 
 POINT_LANES, DRAW_LANES = 8, 32
@@ -270,7 +279,11 @@ def _compiled(
         for k, value in zip(slots, new, strict=True):
             state[k].value = value
 
-    with kernel.loop(count) as position, kernel.loop(kernel.integer("points")) as point:
+    with (
+        without_subnormals(kernel),
+        kernel.loop(count) as position,
+        kernel.loop(kernel.integer("points")) as point,
+    ):
         first_block, blocks = (kernel.scalars("blocks")[point * 2 + k] for k in (0, 1))
         history = kernel.scalars("wanted")[position]
         first, stop = (kernel.scalars("starts")[history + k] for k in (0, 1))

@@ -1,3 +1,5 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -134,6 +136,21 @@ def test_results_are_cached_and_do_not_depend_on_workers(ragged, tmp_path, monke
     monkeypatch.setattr(comparison, "fit_with_folds", None)
     assert results[0].equals(results[1])
     assert results[0].equals(fit(ragged(), models, draws=32).ranking())
+
+
+def test_two_who_want_one_fit_at_once_share_it(ragged, tmp_path, monkeypatch):
+    monkeypatch.setenv("RPSLAB_CACHE", str(tmp_path))
+    study, searched, search = ragged(), [], comparison.fit_with_folds
+
+    def slowly(own, *rest):
+        searched.append(own.model.name)
+        time.sleep(0.1)
+        return search(own, *rest)
+
+    monkeypatch.setattr(comparison, "fit_with_folds", slowly)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda models: fit(study, models), [["logit"], ["logit", "nash"]]))
+    assert sorted(searched) == ["logit", "nash"]
 
 
 def test_refusals(ragged):

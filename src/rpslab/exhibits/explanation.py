@@ -40,7 +40,7 @@ def three_findings(fits: MomentFits) -> Parts:
         "The three findings, under the feedback named, for the models that either screen allows. *Further out* "
         "is the distance at *a* = 1.1 less the mean of the other two, in players. Win-stay and the turn are "
         f"averaged over the win payoffs. A star means that at least {RELIABLY:.0%} of the model's studies have "
-        "the printed sign."
+        "the printed sign. Payoff feedback shows no counts to take levels from, so the two satisficers are one there."
     )
     yield Table(rows, basis_of(fits), caption, shown=shown)
     # A model is as good as its least reliable finding. The share is given, since it can lie right at the stars' cut.

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from rpslab.analysis.fitting.behaviour import EVERYONE
-from rpslab.plots.style import INK, PALETTE, WIDTH, SteadyLayout, shortened, styled
+from rpslab.plots.style import INK, PALETTE, WIDTH, SteadyLayout, plain, shortened, styled
 
 MOST_TREATMENTS = 8
 #: Each measure that has a panel of its own: its axis's label, and its multiple there.
@@ -36,7 +36,8 @@ def behaviour_figure(table: pd.DataFrame, responses: Mapping[str, str], who: str
     top, bottom = right.subfigures(2, squeeze=False, height_ratios=[1.45, 0.55 + 0.13 * len(names)]).flat
 
     axis = left.subplots()
-    _rows(axis, pooled[pooled["stretch"] == 0], "measure", responses, colours, 100)
+    wrapped = {measure: plain(label) for measure, label in responses.items()}
+    _rows(axis, pooled[pooled["stretch"] == 0], "measure", wrapped, colours, 100)
     axis.set_xlabel("% of choices")
     in_time = pooled[pooled["stretch"] > 0].groupby("measure")
     for axis, (measure, own) in zip(
@@ -75,7 +76,8 @@ def _rows(
     rows = np.arange(len(labels))
     for number, (model, colour) in enumerate(colours.items()):
         own = times * table[table["model"] == model].set_index(by).reindex(list(labels))[VALUES]
-        shift = 0.36 * (number - (len(colours) - 1) / 2) / max(1, len(colours) - 1)
+        # A lone range lies below the dot, which would hide a short one.
+        shift = 0.36 * (number / (len(colours) - 1) - 0.5) if len(colours) > 1 else 0.25
         axis.hlines(rows + shift, own["lower"], own["upper"], color=colour, linewidth=2.2)
     axis.plot(own["people"], rows, "o", color=INK)
     axis.set_yticks(rows, list(labels.values()))

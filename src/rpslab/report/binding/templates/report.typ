@@ -34,6 +34,7 @@
 #show table: it => block(stroke: (bottom: 0.8pt), it)
 #show table.cell.where(y: 0): set text(weight: "bold")
 #show <refs>: set par(hanging-indent: 1.5em, justify: false)
+#show <refs>: set text(size: 9pt)
 
 #block(below: 1.2em, par(justify: false, text(size: 17pt, weight: "bold")[$title$]))
 #[

@@ -76,9 +76,10 @@ def _machine(target: Processor) -> Any:
 
 def _few_passes() -> Any:
     manager = llvm.create_new_module_pass_manager()
+    # First, while variables are in memory. Later it would merge the ends of `cases`, at the cost of many registers.
+    manager.add_instruction_combine_pass()
     manager.add_sroa_pass()
     manager.add_simplify_cfg_pass()
-    manager.add_instruction_combine_pass()
     manager.add_loop_rotate_pass()
     return manager
 

@@ -121,3 +121,18 @@ def test_no_plain_search_finds_a_higher_peak_on_all_sessions_or_in_a_fold(public
         for start in random.uniform(*model.box.T[2:], (4, len(model.box))):
             plain = minimize(loss_and_slope, start, jac=True, bounds=model.box[:, :2] - [0, 1e-6])
             assert -plain.fun < model.at(point)[~held].sum() + 0.01
+
+
+@pytest.mark.parametrize("phase", range(6))
+def test_the_highest_of_a_hills_ripples_is_found_in_every_fold(phase):
+    middles = np.array([-0.1, -0.05, 0, 0.07, 0.12])
+
+    def by_session(x):
+        x = np.asarray(x)[..., None, None]
+        return 0.06 * np.cos(70 * x + phase) - 4 * (x - middles[:, None]) ** 2
+
+    model = Likelihood("rippled", [Parameter("x", -4, 4)], by_session, batches=True)
+    found, grid = cross_validate(model, FIVE_SESSIONS), by_session(np.linspace(-1, 1, 20_001))[..., 0]
+    assert found.log_likelihoods.sum() == pytest.approx(grid.sum(axis=1).max(), abs=1e-3)
+    for held, (x,) in zip(held_out_groups(FIVE_SESSIONS, 5), found.fold_points, strict=True):
+        assert by_session(x)[~held].sum() == pytest.approx(grid[:, ~held].sum(axis=1).max(), abs=0.01)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rpslab.analysis.fitting.climb import SAME_HILL, Peaks, climb
 from rpslab.analysis.fitting.likelihood import Likelihood
+from rpslab.analysis.fitting.ripples import highest_ripples
 from rpslab.analysis.fitting.surface import ROUGH_STEP, Surface
 from rpslab.study import Study
 
@@ -58,6 +59,7 @@ class Search:
         else:
             found, settled = self._explored()
             top = climb(self.surface, found.places[:1], self.everything, self.model.precision)
+            top = highest_ripples(self.surface, top, self.everything[None], self.model.precision)
             return _distinct(top.joined(found)), settled
         for anchor in range(MOST_ANCHORS):
             self._anchor(self.surface.scale.points(places[0]))
@@ -105,7 +107,8 @@ class Search:
             self.surface, places, weights[folds], precision, curvature=curvature[folds], known=self._none
         )
         totals = np.where(folds == each[:, None], found.totals, -np.inf)
-        return found.take((totals >= totals.max(axis=1, keepdims=True) - AS_HIGH).argmax(axis=1))
+        best = found.take((totals >= totals.max(axis=1, keepdims=True) - AS_HIGH).argmax(axis=1))
+        return highest_ripples(self.surface, best, weights, precision)
 
     def _firm_without(self, weights: NDArray, peaks: Peaks) -> tuple[NDArray, NDArray]:
         """Each fold's curvature at the highest peak, and whether its own sessions hold every coordinate there.
